@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(PoolDialect VERSION 0.1.0 LANGUAGES C CXX)
+
+option(POOL_INCLUDE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+find_package(MLIR REQUIRED CONFIG)
+list(APPEND CMAKE_MODULE_PATH
+  ${PROJECT_SOURCE_DIR}/cmake ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+include(AddPool)
+
+add_subdirectory(include/PoolDialect)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(POOL_INCLUDE_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,66 @@
+# Helpers that give every target of the project the same flags and headers.
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Builds every generated header.
+add_custom_target(PoolGeneratedHeaders)
+
+# pool_tablegen(<file.td> <output> <mlir-tblgen flags>...)
+function(pool_tablegen source output)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  set(includes ${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS})
+  tablegen(MLIR ${output} ${ARGN} EXTRA_INCLUDES ${includes})
+  file(RELATIVE_PATH name ${PROJECT_BINARY_DIR}
+    ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  string(MAKE_C_IDENTIFIER "Pool_${name}" name)
+  add_custom_target(${name} DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  add_dependencies(PoolGeneratedHeaders ${name})
+endfunction()
+
+function(pool_set_compile_options target)
+  target_include_directories(${target} SYSTEM PUBLIC ${MLIR_INCLUDE_DIRS}
+    ${LLVM_INCLUDE_DIRS})
+  # -fPIC for programs too, so that they can share the precompiled header.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE
+    -fPIC -fno-exceptions -Wall -Wextra -Wno-unused-parameter)
+endfunction()
+
+# Parsing MLIR's headers is most of the build time, so it is done once.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(PoolPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+pool_set_compile_options(PoolPrecompiled)
+target_precompile_headers(PoolPrecompiled PRIVATE
+  ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
+
+function(pool_configure_target target)
+  pool_set_compile_options(${target})
+  target_precompile_headers(${target} REUSE_FROM PoolPrecompiled)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+    PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(${target} PoolGeneratedHeaders)
+endfunction()
+
+# add_pool_library(<name> <sources>... [LINK <libraries>...])
+function(add_pool_library name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  pool_configure_target(${name})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK} MLIR LLVM)
+endfunction()
+
+# add_pool_executable(<name> <sources>... [LINK <libraries>...])
+function(add_pool_executable name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  pool_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK} MLIR LLVM)
+endfunction()

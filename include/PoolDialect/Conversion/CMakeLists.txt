@@ -1,0 +1,1 @@
+pool_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name PoolConversion)

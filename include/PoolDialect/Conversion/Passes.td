@@ -1,0 +1,56 @@
+//===- Passes.td - Passes to and from other dialects ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_CONVERSION_PASSES_TD
+#define POOLDIALECT_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertPoolToLinalgPass
+    : Pass<"convert-pool-to-linalg", "::mlir::ModuleOp"> {
+  let summary = "Lower pool ops to linalg on tensors";
+  let description = [{
+    The portable lowering: its output needs only upstream passes. Ops of other
+    dialects stay as they are.
+  }];
+  let dependentDialects = ["::mlir::pool::PoolDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def ConvertPoolToAffinePass
+    : Pass<"convert-pool-to-affine", "::mlir::ModuleOp"> {
+  let summary = "Lower pool ops to tuned vector loops";
+  let description = [{
+    Turns each pool, with its fused neighbours, into a private function of
+    `affine`, `scf` and `vector` ops on buffers. It takes pools on tensors or,
+    after bufferization, on buffers, and leaves ops of other dialects alone.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "The target triple (default: the host's)">,
+    Option<"cpu", "cpu", "std::string", "",
+           "The CPU (default: the host's, or the target's baseline)">,
+    Option<"features", "features", "std::string", "",
+           "Features that differ from the CPU's, as in +neon,-sve">,
+    Option<"threads", "threads", "unsigned", "1",
+           "The threads that a large pool is split among, by `scf.parallel`">,
+    Option<"maxStack", "max-stack", "int64_t", "131072",
+           "The bytes of scratch memory that a kernel may take on the stack">,
+    Option<"schedule", "schedule", "std::string", "",
+           "Use this schedule wherever it applies: tile, line or reduce">,
+  ];
+  let dependentDialects = ["::mlir::pool::PoolDialect",
+                           "::mlir::affine::AffineDialect",
+                           "::mlir::bufferization::BufferizationDialect",
+                           "::mlir::func::FuncDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+#endif // POOLDIALECT_CONVERSION_PASSES_TD

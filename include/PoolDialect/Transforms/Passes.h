@@ -1,0 +1,24 @@
+//===- Passes.h - Passes within the pool dialect --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_TRANSFORMS_PASSES_H
+#define POOLDIALECT_TRANSFORMS_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::pool {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "PoolDialect/Transforms/Passes.h.inc"
+
+/// Lets one-shot bufferization handle the pool ops.
+void registerBufferizationModels(DialectRegistry &registry);
+
+} // namespace mlir::pool
+
+#endif // POOLDIALECT_TRANSFORMS_PASSES_H

@@ -1,0 +1,10 @@
+add_pool_library(PoolIR
+  ElementTypes.cpp
+  Geometry.cpp
+  ModelOps.cpp
+  PoolAttrs.cpp
+  PoolDialect.cpp
+  PoolingOps.cpp
+  ShapeInference.cpp
+  StructuredOps.cpp
+)

@@ -1,0 +1,6 @@
+add_pool_library(PoolPipelines
+  Registration.cpp
+
+  LINK
+  PoolIR
+)

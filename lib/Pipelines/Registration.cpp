@@ -1,0 +1,17 @@
+//===- Registration.cpp - Everything that a tool registers ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PoolDialect/Pipelines/Registration.h"
+
+#include "PoolDialect/IR/PoolOps.h"
+
+using namespace mlir;
+
+void pool::registerPoolDialect(DialectRegistry &registry) {
+  registry.insert<PoolDialect>();
+}
+
+void pool::registerPoolPasses() {}

@@ -1,0 +1,19 @@
+set(POOL_MODELS_DIR "" CACHE PATH
+  "A folder of real models for the tests, with an index.json")
+set(POOL_TEST_PYTHON ${PROJECT_BINARY_DIR}/venv/bin/python CACHE FILEPATH
+  "A Python with the packages in test/requirements.txt")
+set(POOL_LIT_ARGS "-sv" CACHE STRING "Options for lit")
+
+# Each file in Unit/ is a part of one GoogleTest program.
+find_package(GTest REQUIRED)
+file(GLOB unit_tests CONFIGURE_DEPENDS Unit/*.cpp)
+add_pool_executable(pool-unit-tests ${unit_tests}
+  LINK PoolPipelines GTest::gtest_main)
+target_include_directories(pool-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+separate_arguments(lit_args UNIX_COMMAND "${POOL_LIT_ARGS}")
+add_custom_target(check-pool
+  COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR}
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit ${lit_args} ${CMAKE_CURRENT_BINARY_DIR}
+  USES_TERMINAL)

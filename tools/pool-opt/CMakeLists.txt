@@ -1,0 +1,1 @@
+add_pool_executable(pool-opt pool-opt.cpp LINK PoolPipelines)
