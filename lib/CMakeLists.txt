@@ -1,4 +1,5 @@
 add_subdirectory(Conversion)
 add_subdirectory(IR)
 add_subdirectory(Pipelines)
+add_subdirectory(Support)
 add_subdirectory(Transforms)

@@ -8,6 +8,7 @@
 #define POOLDIALECT_SUPPORT_HOSTTENSOR_H
 
 #include "mlir/IR/BuiltinTypes.h"
+#include "llvm/Support/Error.h"
 
 #include <cstdint>
 #include <vector>
@@ -19,14 +20,30 @@ namespace mlir::pool {
 /// `i64`.
 class HostTensor {
 public:
+  static constexpr int64_t kMaxBytes = int64_t(1) << 32;
+
   HostTensor() = default;
 
-  /// Makes a tensor of `type` whose bytes are zero.
+  /// Makes a tensor whose bytes are zero, of a `type` that passes `checkType`.
   explicit HostTensor(RankedTensorType type);
+
+  /// Returns a tensor of seeded random values, the same on every machine:
+  /// floats in [-8, 8], any code of an integer or quantized type, and 64-bit
+  /// integers, which serve as indices, in [0, 256).
+  static HostTensor getRandom(RankedTensorType type, uint64_t seed);
+
+  /// Returns the bytes of one `element`, or 0 if no tensor can hold it.
+  static unsigned getElementSize(Type element);
+
+  /// Says why there can be no tensor of `type`: its elements, a dynamic size,
+  /// or more than `kMaxBytes`.
+  static llvm::Error checkType(RankedTensorType type);
 
   RankedTensorType getType() const { return type; }
   ArrayRef<int64_t> getShape() const { return type.getShape(); }
-  int64_t getNumElements() const { return type.getNumElements(); }
+  int64_t getNumElements() const { return bytes.size() / elementSize; }
+  unsigned getElementSize() const { return elementSize; }
+  bool isFloat() const { return semantics != nullptr; }
 
   ArrayRef<char> getBytes() const { return bytes; }
   MutableArrayRef<char> getBytes() { return bytes; }
@@ -41,6 +58,9 @@ public:
 
 private:
   RankedTensorType type;
+  const llvm::fltSemantics *semantics = nullptr;
+  unsigned elementSize = 1;
+  bool isUnsigned = false;
   std::vector<char> bytes;
 };
 

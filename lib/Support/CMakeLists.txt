@@ -1,0 +1,7 @@
+add_pool_library(PoolSupport
+  HostTensor.cpp
+  Npy.cpp
+
+  LINK
+  PoolIR
+)
