@@ -3,4 +3,5 @@ add_pool_library(PoolPipelines
 
   LINK
   PoolIR
+  PoolTransforms
 )

@@ -7,6 +7,7 @@
 #include "PoolDialect/Pipelines/Registration.h"
 
 #include "PoolDialect/IR/PoolOps.h"
+#include "PoolDialect/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -14,4 +15,7 @@ void pool::registerPoolDialect(DialectRegistry &registry) {
   registry.insert<PoolDialect>();
 }
 
-void pool::registerPoolPasses() {}
+void pool::registerPoolPasses() {
+  registerPoolDecomposeL2Pass();
+  registerPoolOptimizePass();
+}

@@ -27,4 +27,39 @@ def PoolExpandPass : Pass<"pool-expand", "::mlir::ModuleOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
+def PoolOptimizePass : Pass<"pool-optimize"> {
+  let summary = "Rewrite pools and their neighbours into cheaper ones";
+  let description = [{
+    Fuses L2 and Lp pools, clamps and pads, moves monotone ops behind a
+    maximum, merges stacked pools, chains parallel ones, and cancels transposes
+    and quantization around a pool. It also brings pools into canonical form.
+    docs/rewrites.md lists each rule with its conditions and its exactness.
+  }];
+  let options = [
+    Option<"exactOnly", "exact-only", "bool", "false",
+           "Apply only rules that keep every bit, whatever the other options">,
+    Option<"assumeFinite", "assume-finite", "bool", "false",
+           "Also apply rules that hold only without NaN and infinities">,
+    Option<"changeCodes", "change-codes", "bool", "false",
+           "Also apply rules that may move an integer or quantized result by "
+           "one">,
+    Option<"perTapCost", "per-tap-cost", "bool", "false",
+           "Optimize for kernels that take a step per tap, as LiteRT's do, "
+           "instead of for the tuned lowering">,
+    Option<"remarks", "remarks", "bool", "false",
+           "Report each rule that applies, and why a near miss does not">,
+  ];
+  let dependentDialects = ["::mlir::pool::PoolDialect"];
+}
+
+def PoolDecomposeL2Pass : Pass<"pool-decompose-l2"> {
+  let summary = "Spell `pool.l2` as a square, an average and a root";
+  let description = [{
+    For runtimes that lack an L2 pool, or run the three ops faster. Half types
+    are widened to f32 for the three, and a clamp becomes a maximum and a
+    minimum after the root. `--canonicalize` fuses the chain again.
+  }];
+  let dependentDialects = ["::mlir::pool::PoolDialect"];
+}
+
 #endif // POOLDIALECT_TRANSFORMS_PASSES_TD

@@ -1,0 +1,208 @@
+//===- Canonicalization.cpp - The canonical form of pools -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Each pattern removes an op or a setting, or moves to a simpler op, so none
+// undoes another. docs/rewrites.md describes the form that they arrive at.
+
+#include "Rewriting.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::detail;
+
+/// Returns whether two axes of equal size and stride read the same cells.
+static bool haveSameTaps(const PlacedAxis &lhs, const PlacedAxis &rhs) {
+  if (lhs.isSame() || rhs.isSame() || lhs.padBefore != rhs.padBefore)
+    return false;
+  if (lhs.isStatic())
+    return lhs.output == rhs.output;
+  return lhs.padAfter == rhs.padAfter && lhs.ceilMode == rhs.ceilMode;
+}
+
+/// Returns the first of VALID, SAME and floor mode that can stand for the
+/// window of `pool`. SAME itself stays: it is what models hold.
+static WindowAttr getSimplestWindow(PoolingOpInterface pool) {
+  SmallVector<WindowAxis> axes = pool.getWindowAttr().getAxes();
+  for (WindowAxis &axis : axes) {
+    axis.dilation = axis.size == 1 ? 1 : axis.dilation;
+    axis.ceilMode &= !axis.isSame();
+  }
+  WindowAttr current = WindowAttr::fromAxes(pool.getContext(), axes);
+  if (axes.front().isSame())
+    return current;
+
+  Placement placement = place(pool);
+  for (Padding padding :
+       {Padding::Valid, Padding::SameUpper, Padding::Explicit}) {
+    bool keepsPadding = padding == Padding::Explicit;
+    if (!keepsPadding && pool.getCountIncludePad())
+      continue;
+    auto respell = [&](const WindowAxis &axis) {
+      return WindowAxis{axis.size,
+                        axis.stride,
+                        axis.dilation,
+                        padding,
+                        keepsPadding ? axis.padBefore : 0,
+                        keepsPadding ? axis.padAfter : 0};
+    };
+    WindowAttr candidate = WindowAttr::fromAxes(
+        pool.getContext(), llvm::map_to_vector(axes, respell));
+    if (llvm::equal(placement, place(pool, candidate), haveSameTaps))
+      return candidate;
+  }
+  return current;
+}
+
+/// Returns whether the clamp of `pool` holds every result that it can have.
+static bool hasIdleClamp(PoolingOpInterface pool) {
+  ClampAttr clamp = pool.getClampAttr();
+  if (!clamp || clamp.getUpper() != INFINITY)
+    return false;
+  return clamp.getLower() <= (isa<L2Op, LpOp>(pool) ? 0 : -INFINITY);
+}
+
+static bool hasFloatInput(PoolingOpInterface pool) {
+  return isa<FloatType>(pool.getInput().getType().getElementType());
+}
+
+/// Returns whether `pool` gives back the one element that a window holds.
+static bool keepsLoneElement(PoolingOpInterface pool) {
+  if (isa<MeanOp>(pool))
+    return !isPoolableQuantized(pool.getInput().getType().getElementType());
+  return isa<AvgOp, SumOp, MaxOp, MinOp>(pool) && !pool.getIgnoreNan();
+}
+
+namespace {
+
+#include "Canonicalization.inc"
+
+using PoolPattern = OpInterfaceRewritePattern<PoolingOpInterface>;
+
+struct SimplifyWindow : PoolPattern {
+  using PoolPattern::PoolPattern;
+
+  LogicalResult matchAndRewrite(PoolingOpInterface pool,
+                                PatternRewriter &rewriter) const override {
+    if (!pool.getWindowAttr() || isa<MaxUnpoolOp>(pool))
+      return failure();
+    WindowAttr window = getSimplestWindow(pool);
+    if (window == pool.getWindowAttr())
+      return failure();
+    rewriter.modifyOpInPlace(pool, [&] { pool->setAttr("window", window); });
+    return success();
+  }
+};
+
+/// Removes a setting that cannot change any result.
+struct DropIdleSetting : PoolPattern {
+  using PoolPattern::PoolPattern;
+
+  LogicalResult matchAndRewrite(PoolingOpInterface pool,
+                                PatternRewriter &rewriter) const override {
+    StringRef idle;
+    if (pool.getCountIncludePad() &&
+        llvm::none_of(place(pool), std::mem_fn(&PlacedAxis::mayReadPadding)))
+      idle = "count_include_pad";
+    else if (pool.getIgnoreNan() && !hasFloatInput(pool))
+      idle = "ignore_nan";
+    else if (hasIdleClamp(pool))
+      idle = "clamp";
+    else
+      return failure();
+    rewriter.modifyOpInPlace(pool, [&] { pool->removeAttr(idle); });
+    return success();
+  }
+};
+
+struct DropUnitPool : PoolPattern {
+  using PoolPattern::PoolPattern;
+
+  LogicalResult matchAndRewrite(PoolingOpInterface pool,
+                                PatternRewriter &rewriter) const override {
+    if (!keepsLoneElement(pool) || !hasUnitWindow(pool) ||
+        pool.getClampAttr() ||
+        pool.getInput().getType() != pool->getResult(0).getType())
+      return failure();
+    rewriter.replaceOp(pool, pool.getInput());
+    return success();
+  }
+};
+
+struct DropUnusedIndices : OpRewritePattern<MaxWithIndicesOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(MaxWithIndicesOp pool,
+                                PatternRewriter &rewriter) const override {
+    if (!pool.getIndices().use_empty())
+      return failure();
+    Value result = pool.getResult();
+    rewriter.replaceAllUsesWith(
+        result,
+        PoolBuilder(result).as<MaxOp>().createInPlaceOf(rewriter, result));
+    rewriter.eraseOp(pool);
+    return success();
+  }
+};
+
+struct SortMeanAxes : OpRewritePattern<MeanOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(MeanOp mean,
+                                PatternRewriter &rewriter) const override {
+    SmallVector<int64_t> axes = mean.getPooledAxes();
+    if (llvm::equal(axes, mean.getAxes()))
+      return failure();
+    rewriter.modifyOpInPlace(mean, [&] { mean.setAxes(axes); });
+    return success();
+  }
+};
+
+/// Where the output size divides the input's, adaptive windows tile the input.
+template <typename AdaptiveOp, typename FixedOp>
+struct FixAdaptiveWindow : OpRewritePattern<AdaptiveOp> {
+  using OpRewritePattern<AdaptiveOp>::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(AdaptiveOp pool,
+                                PatternRewriter &rewriter) const override {
+    SmallVector<int64_t> sizes;
+    for (auto [axis, output] :
+         llvm::zip_equal(pool.getPooledAxes(), pool.getOutputSize())) {
+      int64_t input = pool.getInput().getType().getDimSize(axis);
+      if (input < 1 || input % output != 0)
+        return failure();
+      sizes.push_back(input / output);
+    }
+    rewriter.replaceOp(
+        pool,
+        PoolBuilder(pool)
+            .as<FixedOp>()
+            .set("window", WindowAttr::get(pool.getContext(), sizes, sizes))
+            .createInPlaceOf(rewriter, pool));
+    return success();
+  }
+};
+
+} // namespace
+
+void pool::detail::populateExactCanonicalizations(RewritePatternSet &patterns) {
+  patterns.add<DropIdleSetting, DropSign_L2Abs, DropSign_L2Neg, DropSign_LpAbs,
+               DropSign_LpNeg, DropUnitPool, DropUnusedIndices,
+               FixAdaptiveWindow<AdaptiveAvgOp, AvgOp>,
+               FixAdaptiveWindow<AdaptiveMaxOp, MaxOp>, SimplifyWindow,
+               SortMeanAxes>(patterns.getContext());
+}
+
+void PoolDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
+  patterns.add<FuseRootMeanSquare>(getContext());
+  populateExactCanonicalizations(patterns);
+}

@@ -1,0 +1,30 @@
+//===- Rewriting.td - What the declarative rules share --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_IR_REWRITING_TD
+#define POOLDIALECT_LIB_IR_REWRITING_TD
+
+include "PoolDialect/IR/PoolOps.td"
+include "mlir/Dialect/Arith/IR/ArithOps.td"
+include "mlir/Dialect/Math/IR/MathOps.td"
+include "mlir/IR/PatternBase.td"
+
+// Matches `op` with the given first operand, whatever its other arguments, and
+// binds its result to `name`.
+class Match<Op op, string name, dag operand> {
+  dag shape = !setdagopname(
+      !con(!setdagop(operand, op),
+           !dag(op, ?, !listsplat("_", !sub(!size(op.arguments), 1)))),
+      name);
+}
+
+def InheritAttributes : NativeCodeCallVoid<"inheritAttributes($0, $1)">;
+
+// The pool $0, reading $1.
+def WithInput
+    : NativeCodeCall<"PoolBuilder($0).on($1).createInPlaceOf($_builder, $0)">;
+
+#endif // POOLDIALECT_LIB_IR_REWRITING_TD

@@ -1,0 +1,150 @@
+//===- Elementwise.cpp - Elementwise neighbours of pools ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Elementwise.h"
+
+#include "../../IR/Rewriting.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <algorithm>
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::detail;
+
+bool pool::detail::hasFloatElements(Value tensor) {
+  return isa<FloatType>(getElementTypeOrSelf(tensor));
+}
+
+std::optional<double> pool::detail::getConstant(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  if (!isPoolableElement(element))
+    return std::nullopt;
+  if (auto splat = value.getDefiningOp<tensor::SplatOp>())
+    value = splat.getInput();
+  if (auto cast = value.getDefiningOp<quant::StorageCastOp>())
+    value = cast.getInput();
+
+  if (APFloat real(0.0); matchPattern(value, m_ConstantFloat(&real)))
+    return real.convertToDouble();
+  if (APInt code; matchPattern(value, m_ConstantInt(&code)))
+    return code.roundToDouble(/*isSigned=*/!hasUnsignedStorage(element));
+  return std::nullopt;
+}
+
+double pool::detail::roundToElement(Value tensor, double real) {
+  Type element = getElementTypeOrSelf(tensor);
+  return isa<FloatType>(element)
+             ? FloatAttr::get(element, real).getValueAsDouble()
+             : getNearestCode(element, real);
+}
+
+Value pool::detail::createSplat(OpBuilder &builder, Location loc, Value like,
+                                double value) {
+  auto type = cast<RankedTensorType>(like.getType());
+  FloatAttr element = builder.getFloatAttr(type.getElementType(), value);
+  if (type.hasStaticShape())
+    return arith::ConstantOp::create(builder, loc,
+                                     DenseElementsAttr::get(type, element));
+  Value scalar = arith::ConstantOp::create(builder, loc, element);
+  return tensor::SplatOp::create(
+      builder, loc, scalar, type,
+      tensor::createDynamicDimValues(builder, loc, like));
+}
+
+Interval Interval::of(ClampAttr clamp) {
+  return clamp ? Interval{clamp.getLower(), clamp.getUpper()} : Interval();
+}
+
+Interval Interval::clampedTo(Interval outer) const {
+  return {std::clamp(lower, outer.lower, outer.upper),
+          std::clamp(upper, outer.lower, outer.upper)};
+}
+
+std::optional<ElementwiseClamp> ElementwiseClamp::match(Value value) {
+  Operation *op = value.getDefiningOp();
+  bool raises =
+      isa_and_present<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(op);
+  if (!raises &&
+      !isa_and_present<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(op))
+    return std::nullopt;
+  for (unsigned side : {1, 0}) {
+    std::optional<double> bound = getConstant(op->getOperand(side));
+    if (bound && !std::isnan(*bound))
+      return ElementwiseClamp{op->getOperand(1 - side), *bound,
+                              raises ? Interval{*bound, INFINITY}
+                                     : Interval{-INFINITY, *bound},
+                              isa<arith::MaxNumFOp, arith::MinNumFOp>(op)};
+  }
+  return std::nullopt;
+}
+
+static Bounds getBounds(Value value, int depth);
+
+static Bounds getPoolBounds(PoolingOpInterface pool, int depth) {
+  Bounds input = getBounds(pool.getInput(), depth);
+  Bounds result;
+  if (isa<MaxOp, MinOp, AdaptiveMaxOp>(pool)) {
+    result.mayBeNan = input.mayBeNan && !pool.getIgnoreNan();
+    bool skipsAll = input.mayBeNan && pool.getIgnoreNan();
+    if (!skipsAll && !mayHaveEmptyWindow(pool))
+      result.range = input.range;
+  } else if (isa<L2Op, LpOp>(pool) || input.range.lower >= 0) {
+    result.range.lower = 0;
+  }
+  Interval clamp = Interval::of(pool.getClampAttr());
+  result.range =
+      result.range.clampedTo({roundToElement(pool.getInput(), clamp.lower),
+                              roundToElement(pool.getInput(), clamp.upper)});
+  return result;
+}
+
+static Bounds getBounds(Value value, int depth) {
+  Type element = getElementTypeOrSelf(value);
+  Bounds any;
+  if (!isa<FloatType>(element) && isPoolableElement(element)) {
+    CodeRange codes = getCodeRange(element);
+    any = {{double(codes.lowest), double(codes.highest)}, /*mayBeNan=*/false};
+  }
+  Operation *op = value.getDefiningOp();
+  if (!op || depth-- == 0)
+    return any;
+
+  if (std::optional<ElementwiseClamp> clamp = ElementwiseClamp::match(value)) {
+    Bounds input = getBounds(clamp->input, depth);
+    Interval range = input.range.clampedTo(clamp->range);
+    if (input.mayBeNan && clamp->dropsNan)
+      range = {std::min(range.lower, clamp->bound),
+               std::max(range.upper, clamp->bound)};
+    return {range, input.mayBeNan && !clamp->dropsNan};
+  }
+  if (!isa<FloatType>(element))
+    return any;
+  if (PoolingOpInterface pool = getPool(value))
+    return getPoolBounds(pool, depth);
+  if (isa<DequantizeOp>(op))
+    return {Interval(), /*mayBeNan=*/false};
+  if (isa<math::AbsFOp>(op) ||
+      (isa<arith::MulFOp>(op) && op->getOperand(0) == op->getOperand(1)) ||
+      (isa<math::PowFOp>(op) && getConstant(op->getOperand(1)) == 2))
+    return {{0, INFINITY}, getBounds(op->getOperand(0), depth).mayBeNan};
+  if (isa<math::SqrtOp>(op)) {
+    Bounds input = getBounds(op->getOperand(0), depth);
+    return {{0, INFINITY}, input.mayBeNan || input.range.lower < 0};
+  }
+  return any;
+}
+
+Bounds pool::detail::getBounds(Value value) {
+  // A fixed depth keeps the pass linear on long chains.
+  return ::getBounds(value, /*depth=*/8);
+}

@@ -1,0 +1,69 @@
+//===- Elementwise.h - Elementwise neighbours of pools --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_TRANSFORMS_OPTIMIZE_ELEMENTWISE_H
+#define POOLDIALECT_LIB_TRANSFORMS_OPTIMIZE_ELEMENTWISE_H
+
+#include "PoolDialect/IR/PoolOps.h"
+
+#include <cmath>
+#include <optional>
+
+namespace mlir::pool::detail {
+
+bool hasFloatElements(Value tensor);
+
+/// Returns the number or the code that a scalar or a splat constant holds.
+std::optional<double> getConstant(Value value);
+
+/// Returns `real` rounded to the element type of `tensor`: a float or a code.
+double roundToElement(Value tensor, double real);
+
+/// Builds a float tensor of the type and the sizes of `like`.
+Value createSplat(OpBuilder &builder, Location loc, Value like, double value);
+
+/// A range of numbers or codes, ends included.
+struct Interval {
+  double lower = -INFINITY;
+  double upper = INFINITY;
+
+  /// Returns the range of `clamp`, which is everything if it is null.
+  static Interval of(ClampAttr clamp);
+
+  /// Returns where `outer` sends this range. Two clamps in a row thus make one,
+  /// even if they do not overlap.
+  Interval clampedTo(Interval outer) const;
+
+  bool contains(Interval other) const {
+    return lower <= other.lower && other.upper <= upper;
+  }
+};
+
+/// An `arith` maximum or minimum of a tensor and a constant.
+struct ElementwiseClamp {
+  /// Matches the op that defines `value`.
+  static std::optional<ElementwiseClamp> match(Value value);
+
+  Value input;
+  double bound;
+  Interval range;
+  /// Whether NaN becomes the constant.
+  bool dropsNan;
+};
+
+/// What is known of the elements of a tensor.
+struct Bounds {
+  /// Holds every element but NaN.
+  Interval range;
+  bool mayBeNan = true;
+};
+
+/// Bounds the elements of `value` by the few ops that lead to it.
+Bounds getBounds(Value value);
+
+} // namespace mlir::pool::detail
+
+#endif // POOLDIALECT_LIB_TRANSFORMS_OPTIMIZE_ELEMENTWISE_H
