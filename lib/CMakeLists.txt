@@ -1,5 +1,6 @@
 add_subdirectory(Conversion)
 add_subdirectory(IR)
 add_subdirectory(Pipelines)
+add_subdirectory(Reference)
 add_subdirectory(Support)
 add_subdirectory(Transforms)

@@ -1,0 +1,16 @@
+add_pool_library(PoolReference
+  Compare.cpp
+  Elementwise.cpp
+  Interpreter.cpp
+  Pooling.cpp
+  Reduction.cpp
+  ReductionIntervals.cpp
+  ScalarFunctions.cpp
+  Tensor.cpp
+  TensorOps.cpp
+  Windows.cpp
+
+  LINK
+  PoolIR
+  PoolSupport
+)
