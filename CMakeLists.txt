@@ -1,14 +1,18 @@
 cmake_minimum_required(VERSION 3.25)
-project(PoolDialect VERSION 0.1.0 LANGUAGES C CXX)
+project(PoolDialect VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "MLIR dialect and compiler for pooling")
 
 option(POOL_INCLUDE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(POOL_INSTALL "Generate install and package rules" ${PROJECT_IS_TOP_LEVEL})
 
-find_package(MLIR REQUIRED CONFIG)
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 list(APPEND CMAKE_MODULE_PATH
   ${PROJECT_SOURCE_DIR}/cmake ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
+include(GNUInstallDirs)
+include(PoolUpstream)
 include(AddPool)
 
 add_subdirectory(include/PoolDialect)
@@ -16,4 +20,7 @@ add_subdirectory(lib)
 add_subdirectory(tools)
 if(POOL_INCLUDE_TESTS)
   add_subdirectory(test)
+endif()
+if(POOL_INSTALL)
+  include(PoolInstall)
 endif()

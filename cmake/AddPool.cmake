@@ -7,6 +7,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# libMLIR.so lies outside the loader's search path.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Builds every generated header.
 add_custom_target(PoolGeneratedHeaders)
@@ -24,8 +26,7 @@ function(pool_tablegen source output)
 endfunction()
 
 function(pool_set_compile_options target)
-  target_include_directories(${target} SYSTEM PUBLIC ${MLIR_INCLUDE_DIRS}
-    ${LLVM_INCLUDE_DIRS})
+  target_link_libraries(${target} PUBLIC PoolDialect::Upstream)
   # -fPIC for programs too, so that they can share the precompiled header.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${target} PRIVATE
@@ -49,18 +50,41 @@ function(pool_configure_target target)
   add_dependencies(${target} PoolGeneratedHeaders)
 endfunction()
 
+# Offers Pool<Name> or pool-<name> to hosts as PoolDialect::<Name> or
+# PoolDialect::pool-<name>, both from the installed package and as a subproject.
+function(pool_export_target target)
+  string(REGEX REPLACE "^Pool" "" name ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(PoolDialect::${name} ALIAS ${target})
+  else()
+    add_library(PoolDialect::${name} ALIAS ${target})
+  endif()
+  if(POOL_INSTALL)
+    install(TARGETS ${target} EXPORT PoolDialectTargets
+      LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
+      INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endif()
+endfunction()
+
 # add_pool_library(<name> <sources>... [LINK <libraries>...])
 function(add_pool_library name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
   pool_configure_target(${name})
-  target_link_libraries(${name} PUBLIC ${ARG_LINK} MLIR LLVM)
+  pool_export_target(${name})
 endfunction()
 
 # add_pool_executable(<name> <sources>... [LINK <libraries>...])
+# The programs under tools/ are installed; those of tests and benchmarks are not.
 function(add_pool_executable name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
   pool_configure_target(${name})
-  target_link_libraries(${name} PRIVATE ${ARG_LINK} MLIR LLVM)
+  if(CMAKE_CURRENT_SOURCE_DIR STREQUAL "${PROJECT_SOURCE_DIR}/tools/${name}")
+    pool_export_target(${name})
+  endif()
 endfunction()

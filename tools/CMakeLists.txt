@@ -1,1 +1,3 @@
+add_subdirectory(pool-lsp-server)
 add_subdirectory(pool-opt)
+add_subdirectory(pool-plugin)
