@@ -1,3 +1,4 @@
 add_subdirectory(pool-lsp-server)
 add_subdirectory(pool-opt)
 add_subdirectory(pool-plugin)
+add_subdirectory(pool-translate)

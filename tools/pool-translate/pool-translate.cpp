@@ -1,0 +1,145 @@
+//===- pool-translate.cpp - Imports and exports models --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PoolDialect/Pipelines/Registration.h"
+#include "PoolDialect/Target/Format.h"
+#include "PoolDialect/Target/TFLite.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+namespace cl = llvm::cl;
+
+namespace {
+/// An import has a `read` and writes MLIR; an export is the other way round.
+struct Translation {
+  StringRef flag;
+  StringRef help;
+  FileFormat input;
+  OwningOpRef<ModuleOp> (*read)(llvm::MemoryBufferRef, MLIRContext *);
+  LogicalResult (*write)(ModuleOp, raw_ostream &);
+};
+} // namespace
+
+static const std::initializer_list<Translation> kTranslations = {};
+
+static cl::OptionCategory category("pool-translate options");
+static cl::opt<std::string> inputPath(cl::Positional, cl::init("-"),
+                                      cl::desc("<input file>"),
+                                      cl::cat(category));
+static cl::opt<std::string> outputPath("o", cl::init("-"),
+                                       cl::desc("Output file"),
+                                       cl::value_desc("file"),
+                                       cl::cat(category));
+static cl::opt<bool> emitBytecode("emit-bytecode",
+                                  cl::desc("Import to MLIR bytecode, not text"),
+                                  cl::cat(category));
+
+static LogicalResult fail(const Twine &message) {
+  llvm::WithColor::error(llvm::errs(), "pool-translate") << message << '\n';
+  return failure();
+}
+
+/// Fails if `file` is not what `translation` reads, and names the right flag.
+static LogicalResult checkFormat(llvm::MemoryBufferRef file,
+                                 const Translation &translation) {
+  std::optional<FileFormat> format = detectFileFormat(file);
+  if (!format || format == translation.input)
+    return success();
+  std::string advice;
+  for (const Translation &other : kTranslations)
+    if (other.input == format)
+      advice += (advice.empty() ? "; use --" : " or --") + other.flag.str();
+  if (!translation.read && !advice.empty())
+    advice += " first";
+  return fail(file.getBufferIdentifier() + ": --" + translation.flag +
+              " reads " + describeFileFormat(translation.input) +
+              ", but this looks like " + describeFileFormat(*format) + advice);
+}
+
+static LogicalResult writeIR(ModuleOp module, raw_ostream &os) {
+  if (emitBytecode)
+    return writeBytecodeToFile(module, os);
+  // Locations hold the tensor names that later diagnostics point at.
+  OpPrintingFlags flags;
+  flags.enableDebugInfo().assumeVerified();
+  module.print(os, flags);
+  return success();
+}
+
+/// Replaces the output file only if all of it could be written.
+static LogicalResult writeOutput(ModuleOp module,
+                                 const Translation &translation) {
+  auto write = translation.write ? translation.write : writeIR;
+  bool reported = false;
+  llvm::Error error = llvm::writeToOutput(outputPath, [&](raw_ostream &os) {
+    reported = failed(write(module, os));
+    os.flush();
+    auto &file = static_cast<llvm::raw_fd_ostream &>(os);
+    if (reported)
+      return llvm::createStringError("refused");
+    if (outputPath == "/dev/null" || !file.has_error())
+      return llvm::Error(llvm::Error::success());
+    std::error_code cause = file.error();
+    file.clear_error();
+    return llvm::createFileError(outputPath, cause);
+  });
+  if (!error)
+    return success();
+  std::string message = toString(std::move(error));
+  return reported ? failure() : fail("cannot write " + message);
+}
+
+static LogicalResult translate(const Translation &translation) {
+  if (emitBytecode && translation.write)
+    return fail("--emit-bytecode goes with an import, not with --" +
+                translation.flag);
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(inputPath);
+  if (!file)
+    return fail("cannot read '" + inputPath +
+                "': " + file.getError().message());
+  llvm::MemoryBufferRef input = **file;
+  if (failed(checkFormat(input, translation)))
+    return failure();
+
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerPoolDialect(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  // Shared, so that weights in bytecode are not copied.
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(*file), SMLoc());
+  SourceMgrDiagnosticHandler handler(*sources, &context);
+
+  OwningOpRef<ModuleOp> module =
+      translation.read ? translation.read(input, &context)
+                       : parseSourceFile<ModuleOp>(sources, &context);
+  return module ? writeOutput(*module, translation) : failure();
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  cl::opt<const Translation *> translation(cl::desc("Translations:"),
+                                           cl::Required, cl::cat(category));
+  for (const Translation &choice : kTranslations)
+    translation.getParser().addLiteralOption(choice.flag, &choice, choice.help);
+  registerAsmPrinterCLOptions();
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv, "Imports and exports models\n");
+  return failed(translate(*translation));
+}
