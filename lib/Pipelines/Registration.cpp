@@ -17,5 +17,6 @@ void pool::registerPoolDialect(DialectRegistry &registry) {
 
 void pool::registerPoolPasses() {
   registerPoolDecomposeL2Pass();
+  registerPoolInferShapesPass();
   registerPoolOptimizePass();
 }

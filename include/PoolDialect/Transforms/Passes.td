@@ -9,6 +9,17 @@
 
 include "mlir/Pass/PassBase.td"
 
+def PoolInferShapesPass : Pass<"pool-infer-shapes", "::mlir::ModuleOp"> {
+  let summary = "Carry static sizes from the inputs to the results";
+  let description = [{
+    Makes the types of pools, of elementwise and `linalg` ops, of pads, slices
+    and reshapes, and of each function's results as static as the function's
+    arguments allow. A private function with one caller takes that caller's
+    sizes. Any other op keeps its operands' types, through a `tensor.cast`.
+  }];
+  let dependentDialects = ["::mlir::pool::PoolDialect"];
+}
+
 def PoolExpandPass : Pass<"pool-expand", "::mlir::ModuleOp"> {
   let summary = "Expand named pools to `pool.reduce_window`";
   let description = [{
