@@ -1,0 +1,4 @@
+add_subdirectory(LinalgToPool)
+add_subdirectory(PoolToTosa)
+add_subdirectory(RaisingCommon)
+add_subdirectory(TosaToPool)

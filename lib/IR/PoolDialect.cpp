@@ -6,6 +6,7 @@
 
 #include "PoolingOps.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -38,6 +39,33 @@ struct PoolInlinerInterface : DialectInlinerInterface {
     return true;
   }
 };
+
+struct PoolBytecodeInterface : BytecodeDialectInterface {
+  explicit PoolBytecodeInterface(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+
+  /// Goes up whenever an older reader could misread what is written. The files
+  /// of earlier versions in test/Compatibility must stay readable.
+  static constexpr uint64_t kVersion = 1;
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version <= kVersion)
+      return std::make_unique<DialectVersion>();
+    reader.emitError("the bytecode has version ")
+        << version
+        << " of the pool dialect, but this build reads up to version "
+        << kVersion << "; use a newer PoolDialect";
+    return nullptr;
+  }
+};
 } // namespace
 
 void PoolDialect::initialize() {
@@ -46,7 +74,7 @@ void PoolDialect::initialize() {
 #include "PoolDialect/IR/PoolOps.cpp.inc"
       >();
   registerAttributes();
-  addInterfaces<PoolInlinerInterface>();
+  addInterfaces<PoolBytecodeInterface, PoolInlinerInterface>();
 }
 
 Operation *PoolDialect::materializeConstant(OpBuilder &builder, Attribute value,

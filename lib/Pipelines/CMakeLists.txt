@@ -2,6 +2,9 @@ add_pool_library(PoolPipelines
   Registration.cpp
 
   LINK
+  PoolFromLinalg
+  PoolFromTosa
   PoolIR
+  PoolToTosa
   PoolTransforms
 )

@@ -6,6 +6,7 @@
 
 #include "PoolDialect/Pipelines/Registration.h"
 
+#include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/IR/PoolOps.h"
 #include "PoolDialect/Transforms/Passes.h"
 
@@ -16,6 +17,9 @@ void pool::registerPoolDialect(DialectRegistry &registry) {
 }
 
 void pool::registerPoolPasses() {
+  registerConvertLinalgToPoolPass();
+  registerConvertPoolToTosaPass();
+  registerConvertTosaToPoolPass();
   registerPoolDecomposeL2Pass();
   registerPoolInferShapesPass();
   registerPoolOptimizePass();

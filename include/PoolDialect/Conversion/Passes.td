@@ -53,4 +53,38 @@ def ConvertPoolToAffinePass
                            "::mlir::vector::VectorDialect"];
 }
 
+def ConvertPoolToTosaPass : Pass<"convert-pool-to-tosa"> {
+  let summary = "Lower pool ops to TOSA";
+  let description = [{
+    Gives ops of TOSA 1.0 at level 8K, or an error at each pool op that says why
+    TOSA cannot express it. Quantized tensors are pooled as their codes, between
+    `quant.scast` ops. Ops of other dialects stay as they are.
+  }];
+  let dependentDialects = ["::mlir::quant::QuantDialect",
+                           "::mlir::tosa::TosaDialect"];
+}
+
+def ConvertTosaToPoolPass : Pass<"convert-tosa-to-pool"> {
+  let summary = "Raise TOSA's pools to pool ops";
+  let description = [{
+    Replaces `tosa.avg_pool2d` and `tosa.max_pool2d`, with a `tosa.pad` before
+    them that the window can take over. An integer average keeps TOSA's rounding
+    around the zero point. A pool that has no exact equivalent stays as it is,
+    as do all other ops.
+  }];
+  let dependentDialects = ["::mlir::pool::PoolDialect"];
+}
+
+def ConvertLinalgToPoolPass : Pass<"convert-linalg-to-pool"> {
+  let summary = "Raise linalg's pools to pool ops";
+  let description = [{
+    Replaces the named pooling ops on tensors and their generic forms, with a
+    `tensor.pad` before them that the window can take over. A sum that is then
+    divided by its windows' sizes becomes `pool.avg`. Whatever the `outs` hold
+    keeps its effect, and integer sums still wrap around. A pool that has no
+    exact equivalent stays as it is, as do all other ops.
+  }];
+  let dependentDialects = ["::mlir::pool::PoolDialect"];
+}
+
 #endif // POOLDIALECT_CONVERSION_PASSES_TD

@@ -1,0 +1,6 @@
+add_pool_library(PoolRaisingCommon
+  Raising.cpp
+
+  LINK
+  PoolIR
+)

@@ -1,0 +1,189 @@
+//===- Raising.cpp - What the passes that raise to pool ops share ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Raising.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+#include <limits>
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::raising;
+
+SmallVector<int64_t> Sliding::getPooledAxes() const {
+  return getSpatialAxes(input.getType().getRank(), channelsFirst);
+}
+
+WindowAttr Sliding::getWindow() const {
+  return WindowAttr::fromAxes(input.getContext(), axes);
+}
+
+int64_t Sliding::getWindowVolume() const {
+  int64_t volume = 1;
+  for (const WindowAxis &axis : axes)
+    volume = llvm::checkedMul(volume, axis.size).value_or(INT64_MAX);
+  return volume;
+}
+
+std::optional<SmallVector<int64_t>> Sliding::inferShape() const {
+  auto collect = [&](int64_t WindowAxis::*field) {
+    return llvm::map_to_vector(
+        axes, [&](const WindowAxis &axis) { return axis.*field; });
+  };
+  if (failed(WindowAttr::verify(
+          [] { return InFlightDiagnostic(); }, collect(&WindowAxis::size),
+          collect(&WindowAxis::stride), collect(&WindowAxis::dilation),
+          Padding::Explicit, collect(&WindowAxis::padBefore),
+          collect(&WindowAxis::padAfter), /*ceilMode=*/false)))
+    return std::nullopt;
+
+  SmallVector<int64_t> shape(input.getType().getShape());
+  for (auto [window, axis] : llvm::zip_equal(axes, getPooledAxes())) {
+    if (ShapedType::isDynamic(shape[axis]))
+      continue;
+    auto extents = resolveAxis(window, shape[axis]);
+    if (!extents || extents->output < 1)
+      return std::nullopt;
+    shape[axis] = extents->output;
+  }
+  return shape;
+}
+
+LogicalResult Sliding::absorbPadding(Value source, ArrayRef<int64_t> before,
+                                     ArrayRef<int64_t> after) {
+  if (!isPlainTensor(source.getType()))
+    return failure();
+  Sliding padded = *this;
+  padded.input = cast<TypedValue<RankedTensorType>>(source);
+  SmallVector<int64_t> pooled = getPooledAxes();
+  for (auto [axis, low, high] : llvm::enumerate(before, after)) {
+    if (low == 0 && high == 0)
+      continue;
+    const int64_t *found = llvm::find(pooled, axis);
+    if (found == pooled.end() || !llvm::isUInt<31>(low) ||
+        !llvm::isUInt<31>(high))
+      return failure();
+    WindowAxis &window = padded.axes[found - pooled.begin()];
+    window.padBefore += low;
+    window.padAfter += high;
+  }
+  if (!padded.inferShape())
+    return failure();
+  *this = padded;
+  return success();
+}
+
+bool raising::isPlainTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && !tensor.getEncoding();
+}
+
+TypedAttr raising::getUniformConstant(Value value) {
+  while (isa_and_present<linalg::FillOp, tensor::SplatOp, tensor::CastOp>(
+      value.getDefiningOp())) {
+    Value source = value.getDefiningOp()->getOperand(0);
+    if (getElementTypeOrSelf(source) != getElementTypeOrSelf(value))
+      return nullptr;
+    value = source;
+  }
+  Attribute constant;
+  if (!matchPattern(value, m_Constant(&constant)))
+    return nullptr;
+  if (auto splat = dyn_cast<SplatElementsAttr>(constant))
+    constant = splat.getSplatValue<Attribute>();
+  return isa<FloatAttr, IntegerAttr>(constant) ? cast<TypedAttr>(constant)
+                                               : nullptr;
+}
+
+double raising::toNumber(Attribute attribute, bool isUnsigned) {
+  if (auto real = dyn_cast_if_present<FloatAttr>(attribute))
+    return real.getValueAsDouble();
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(attribute))
+    return integer.getValue().roundToDouble(/*isSigned=*/!isUnsigned);
+  return std::numeric_limits<double>::quiet_NaN();
+}
+
+Value raising::buildSplatLike(ImplicitLocOpBuilder &builder, Value tensor,
+                              int64_t constant) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  IntegerAttr element = builder.getIntegerAttr(type.getElementType(), constant);
+  if (type.hasStaticShape())
+    return arith::ConstantOp::create(builder,
+                                     SplatElementsAttr::get(type, element));
+  return tensor::SplatOp::create(
+      builder, arith::ConstantOp::create(builder, element), type,
+      tensor::createDynamicDimValues(builder, builder.getLoc(), tensor));
+}
+
+// TOSA scales the sum A of n values, each less the zero point, by M / 2^(30+c)
+// and rounds half up, where c = ceil(log2 n) and M = floor((2^30+1) 2^c / n).
+// The floor takes off less than 2^c / n, so that this factor is (1 + e) / n
+// with 0 < e <= 2^-30. As e is positive, a tie moves away from zero. Any other
+// A / n lies at least 1 / 2n from a tie, and moves by less if |A| < 2^29.
+bool raising::isTosaAverageExact(Type type, int64_t taps,
+                                 ZeroPoints zeroPoints) {
+  if (!type.isSignlessInteger(8) && !type.isSignlessInteger(16))
+    return false;
+  unsigned width = type.getIntOrFloatBitWidth();
+  if (!llvm::isIntN(width, zeroPoints.input) ||
+      !llvm::isIntN(width, zeroPoints.output))
+    return false;
+  CodeRange range = getCodeRange(type);
+  int64_t magnitude = std::max(range.highest - zeroPoints.input,
+                               zeroPoints.input - range.lowest);
+  return taps <= ((int64_t(1) << 29) - 1) / magnitude;
+}
+
+Value raising::buildTosaAverage(ImplicitLocOpBuilder &builder,
+                                const Sliding &sliding, Value source,
+                                ArrayRef<int64_t> shape, ZeroPoints zeroPoints,
+                                bool countIncludePad) {
+  Type narrow = getElementTypeOrSelf(source);
+  Type wide = builder.getIntegerType(2 * narrow.getIntOrFloatBitWidth());
+  Value value = source;
+  if (zeroPoints.input != 0)
+    value = buildWithConstant<arith::SubIOp>(
+        builder, buildCast<arith::ExtSIOp>(builder, value, wide),
+        zeroPoints.input);
+  value =
+      sliding.build<AvgOp>(builder, value, shape, countIncludePad, ClampAttr());
+  if (zeroPoints.output != 0)
+    value = buildWithConstant<arith::AddIOp>(
+        builder, buildCast<arith::ExtSIOp>(builder, value, wide),
+        zeroPoints.output);
+
+  // An average lies among its values, so only a shift can leave the range.
+  CodeRange range = getCodeRange(narrow);
+  if (zeroPoints.output > zeroPoints.input)
+    value = buildWithConstant<arith::MinSIOp>(builder, value, range.highest);
+  if (zeroPoints.output < zeroPoints.input)
+    value = buildWithConstant<arith::MaxSIOp>(builder, value, range.lowest);
+  return buildCast<arith::TruncIOp>(builder, value, narrow);
+}
+
+void raising::eraseWithDeadProducers(ArrayRef<Operation *> replaced) {
+  llvm::SetVector<Operation *> candidates(llvm::from_range, replaced);
+  while (!candidates.empty()) {
+    Operation *op = candidates.pop_back_val();
+    if (!isOpTriviallyDead(op))
+      continue;
+    op->walk([&](Operation *nested) {
+      candidates.remove(nested);
+      for (Value operand : nested->getOperands())
+        if (Operation *producer = operand.getDefiningOp();
+            producer && !op->isAncestor(producer))
+          candidates.insert(producer);
+    });
+    op->erase();
+  }
+}

@@ -1,0 +1,98 @@
+//===- Raising.h - What the passes that raise to pool ops share -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_CONVERSION_RAISINGCOMMON_RAISING_H
+#define POOLDIALECT_LIB_CONVERSION_RAISINGCOMMON_RAISING_H
+
+#include "PoolDialect/IR/PoolOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Builders.h"
+
+#include <optional>
+
+namespace mlir::pool::raising {
+
+/// A window on a tensor, as read from another dialect's op.
+struct Sliding {
+  TypedValue<RankedTensorType> input;
+  SmallVector<WindowAxis> axes;
+  bool channelsFirst = false;
+
+  SmallVector<int64_t> getPooledAxes() const;
+  WindowAttr getWindow() const;
+
+  /// Returns the number of taps of a whole window, saturating.
+  int64_t getWindowVolume() const;
+
+  /// Returns the shape of the result, or nothing if no pool op has this window.
+  std::optional<SmallVector<int64_t>> inferShape() const;
+
+  /// Slides over `source` instead, of which `input` is a padded copy. Fails,
+  /// changing nothing, unless the amounts only grow the pooled axes.
+  LogicalResult absorbPadding(Value source, ArrayRef<int64_t> before,
+                              ArrayRef<int64_t> after);
+
+  /// Builds a pool of `source`, which has the shape of `input`. `settings` are
+  /// the op's attributes after `channels_first`.
+  template <typename OpT, typename... Settings>
+  Value build(ImplicitLocOpBuilder &builder, Value source,
+              ArrayRef<int64_t> shape, Settings... settings) const {
+    return OpT::create(builder, cast<ShapedType>(source.getType()).clone(shape),
+                       source, getWindow(), channelsFirst, settings...);
+  }
+};
+
+/// Returns whether `type` is a ranked tensor with no encoding.
+bool isPlainTensor(Type type);
+
+/// Returns the constant that a scalar is, or that a tensor is filled with.
+TypedAttr getUniformConstant(Value value);
+
+/// Returns the value of a float or an integer, and NaN for anything else.
+double toNumber(Attribute attribute, bool isUnsigned = false);
+
+/// Builds a tensor like the integer `tensor`, filled with `constant`.
+Value buildSplatLike(ImplicitLocOpBuilder &builder, Value tensor,
+                     int64_t constant);
+
+/// Builds an `OpT` of the integer `tensor` and `constant`.
+template <typename OpT>
+Value buildWithConstant(ImplicitLocOpBuilder &builder, Value tensor,
+                        int64_t constant) {
+  return OpT::create(builder, tensor,
+                     buildSplatLike(builder, tensor, constant));
+}
+
+/// Builds the cast `OpT` of the elements of `tensor`, unless they are `type`s.
+template <typename OpT>
+Value buildCast(ImplicitLocOpBuilder &builder, Value tensor, Type type) {
+  auto source = cast<ShapedType>(tensor.getType());
+  if (source.getElementType() == type)
+    return tensor;
+  return OpT::create(builder, source.clone(type), tensor);
+}
+
+struct ZeroPoints {
+  int64_t input = 0;
+  int64_t output = 0;
+};
+
+/// Returns whether TOSA's fixed-point average of up to `taps` signed integers
+/// of `type` is the true average, with ties away from the input's zero point.
+bool isTosaAverageExact(Type type, int64_t taps, ZeroPoints zeroPoints);
+
+/// Builds TOSA's average of the integers `source`, where that is exact.
+Value buildTosaAverage(ImplicitLocOpBuilder &builder, const Sliding &sliding,
+                       Value source, ArrayRef<int64_t> shape,
+                       ZeroPoints zeroPoints, bool countIncludePad);
+
+/// Erases the `replaced` ops and whatever only they used. The passes do without
+/// a pattern driver, which would also fold and erase the host's other ops.
+void eraseWithDeadProducers(ArrayRef<Operation *> replaced);
+
+} // namespace mlir::pool::raising
+
+#endif // POOLDIALECT_LIB_CONVERSION_RAISINGCOMMON_RAISING_H

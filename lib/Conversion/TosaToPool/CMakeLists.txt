@@ -1,0 +1,6 @@
+add_pool_library(PoolFromTosa
+  TosaToPool.cpp
+
+  LINK
+  PoolRaisingCommon
+)
