@@ -1,0 +1,1 @@
+"""Measures compiled pooling against other libraries. Run scripts/benchmark."""
