@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from .harness import Call, load_library, run_tool
 from .layers import Layer, Shape
 from .sources import pool_source
@@ -40,8 +42,8 @@ class Kernel:
     compile_seconds: float
 
     def call(self, work: Workload) -> Call:
-        sizes = [work.layer.input[dim] for dim in sorted(self.job.unknown)]
-        return (self.library.kernel, work.input, *work.outputs, *sizes)
+        shapes = [np.array(work.input.shape, np.int64)] if self.job.unknown else []
+        return (self.library.kernel, work.input, *work.outputs, *shapes)
 
     def code_bytes(self) -> int:
         """Counts instructions and constants."""

@@ -18,9 +18,6 @@ def _function(source: str, results: str, body: list[str], returned: str) -> str:
 
 def _pool(layer: Layer, operand: str) -> str:
     """Returns the op that importing the layer from a model gives."""
-    if layer.op == "mean" and layer.channels_first:
-        ones = [1] * len(layer.spatial_dims)
-        return f"pool.adaptive_avg {operand} output_size = {ones} channels_first"
     if layer.op == "mean":
         return f"pool.mean {operand} axes = {list(layer.spatial_dims)} keep_dims"
     renamed = {"max-indices": "max_with_indices", "square-avg-sqrt": "avg"}
