@@ -10,6 +10,7 @@
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
+#include <charconv>
 #include <cmath>
 
 using namespace mlir;
@@ -68,6 +69,10 @@ SmallVector<WindowAxis> WindowAttr::getAxes() const {
                              [&](unsigned index) { return getAxis(index); });
 }
 
+/// A window leaves this much of the 64-bit range free, so that code for dynamic
+/// sizes can add any size that memory holds, and the stride again, unchecked.
+static constexpr int64_t kRoomForInput = int64_t(3) << 61;
+
 LogicalResult WindowAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  ArrayRef<int64_t> size,
                                  ArrayRef<int64_t> strides,
@@ -114,8 +119,9 @@ LogicalResult WindowAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     }
     if (!taps ||
         !llvm::checkedMulAdd<int64_t>(window.size - 1, window.dilation, 1) ||
-        !resolveAxis(window, 0))
-      return emitError() << "the window overflows 64 bits on spatial axis "
+        !resolveAxis(window, kRoomForInput))
+      return emitError() << "positions in the window could overflow 64 bits on "
+                            "spatial axis "
                          << axis << " (rule W5)";
   }
   return success();
@@ -251,9 +257,13 @@ static void printBound(AsmPrinter &printer, const APFloat &bound) {
     printer << (bound.isNegative() ? "-inf" : "inf");
     return;
   }
-  SmallString<32> text;
-  bound.toString(text, /*FormatPrecision=*/0, /*FormatMaxPadding=*/10);
-  printer << text << (text.str().contains('.') ? "" : ".0");
+  // The shortest text that reads back the same. MLIR needs a point in it.
+  char buffer[32];
+  char *end =
+      std::to_chars(buffer, std::end(buffer), bound.convertToDouble()).ptr;
+  auto [digits, exponent] = StringRef(buffer, end - buffer).split('e');
+  printer << digits << (digits.contains('.') ? "" : ".0")
+          << (exponent.empty() ? "" : "e") << exponent;
 }
 
 Attribute ClampAttr::parse(AsmParser &parser, Type) {

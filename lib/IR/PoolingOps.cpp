@@ -18,8 +18,11 @@ SmallVector<int64_t> MeanOp::getPooledAxes() {
   return detail::normalizeAxes(getAxes(), getInput().getType().getRank());
 }
 
-/// A misspelt setting would otherwise pass as a discardable attribute.
-static LogicalResult verifyAttributeNames(Operation *op) {
+LogicalResult QuantizeOp::verify() {
+  return detail::verifyAttributeNames(*this);
+}
+
+LogicalResult pool::detail::verifyAttributeNames(Operation *op) {
   for (NamedAttribute attribute : op->getDiscardableAttrs())
     if (!attribute.getName().strref().contains('.'))
       return op->emitOpError("has no attribute ")
@@ -50,6 +53,22 @@ static LogicalResult verifyResultShape(Operation *op, Type type,
              << size << " on axis " << axis << ", but must have size "
              << expected << " (rule S3)";
   return verifyElementCount(op, type);
+}
+
+/// Checks what a dynamic input leaves open about the declared results.
+static LogicalResult verifyDeclaredSizes(PoolingOpInterface op) {
+  auto result = cast<ShapedType>(op->getResult(0).getType());
+  if (failed(verifyCompatibleShapes(op->getResultTypes())))
+    return op.emitOpError("the indices ")
+           << op->getResult(1).getType()
+           << " must have the shape of the values " << result << " (rule S3)";
+  if (isa<MeanOp>(op))
+    return success();
+  for (int64_t axis : op.getPooledAxes())
+    if (result.getDimSize(axis) == 0)
+      return op.emitOpError("the result has size 0 on axis ")
+             << axis << ", but must have at least 1 (rule S2)";
+  return success();
 }
 
 static LogicalResult verifyElementTypes(PoolingOpInterface op) {
@@ -111,6 +130,8 @@ LogicalResult pool::detail::verifyPoolingOp(PoolingOpInterface op,
   for (Type type : op->getResultTypes())
     if (failed(verifyResultShape(op, type, *shape)))
       return failure();
+  if (failed(verifyDeclaredSizes(op)))
+    return failure();
   if (auto lp = dyn_cast<LpOp>(*op))
     return verifyPower(lp);
   if (auto unpool = dyn_cast<MaxUnpoolOp>(*op))

@@ -61,8 +61,11 @@ FailureOr<SmallVector<int64_t>> inferShape(const ShapeSpec &spec,
 TensorType inferResultType(const ShapeSpec &spec,
                            std::optional<Location> location);
 
-SmallVector<OpFoldResult> reifyShape(PoolingOpInterface op,
-                                     const ShapeSpec &spec, OpBuilder &builder);
+ReifiedRankedShapedTypeDims
+reifyShapes(PoolingOpInterface op, const ShapeSpec &spec, OpBuilder &builder);
+
+/// A misspelt setting would otherwise pass as a discardable attribute.
+LogicalResult verifyAttributeNames(Operation *op);
 
 LogicalResult verifyPoolingOp(PoolingOpInterface op, const ShapeSpec &spec);
 
@@ -92,8 +95,7 @@ LogicalResult inferPoolingResults(std::optional<Location> location,
 template <typename OpT>
 LogicalResult reifyPoolingResults(OpT op, OpBuilder &builder,
                                   ReifiedRankedShapedTypeDims &dims) {
-  dims.assign(op->getNumResults(),
-              reifyShape(op, ShapeSpec::of<OpT>(op), builder));
+  dims = reifyShapes(op, ShapeSpec::of<OpT>(op), builder);
   return success();
 }
 

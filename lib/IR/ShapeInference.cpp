@@ -175,9 +175,9 @@ static Value buildUnpooledSize(OpBuilder &builder, Location loc,
   return builder.createOrFold<arith::MaxSIOp>(loc, size, constant(0));
 }
 
-SmallVector<OpFoldResult> pool::detail::reifyShape(PoolingOpInterface op,
-                                                   const ShapeSpec &spec,
-                                                   OpBuilder &builder) {
+ReifiedRankedShapedTypeDims pool::detail::reifyShapes(PoolingOpInterface op,
+                                                      const ShapeSpec &spec,
+                                                      OpBuilder &builder) {
   Location loc = op.getLoc();
   SmallVector<OpFoldResult> sizes =
       tensor::getMixedSizes(builder, loc, op.getInput());
@@ -197,12 +197,15 @@ SmallVector<OpFoldResult> pool::detail::reifyShape(PoolingOpInterface op,
     }
   }
   // The interface wants an attribute exactly where the type is static.
-  auto declared = cast<RankedTensorType>(op->getResult(0).getType());
-  for (auto [size, extent] : llvm::zip_equal(sizes, declared.getShape())) {
-    if (ShapedType::isStatic(extent))
-      size = builder.getIndexAttr(extent);
-    else
-      size = getValueOrCreateConstantIndexOp(builder, loc, size);
+  ReifiedRankedShapedTypeDims shapes(op->getNumResults(), sizes);
+  for (auto [shape, type] : llvm::zip_equal(shapes, op->getResultTypes())) {
+    for (auto [size, declared] :
+         llvm::zip_equal(shape, cast<ShapedType>(type).getShape())) {
+      if (ShapedType::isStatic(declared))
+        size = builder.getIndexAttr(declared);
+      else
+        size = getValueOrCreateConstantIndexOp(builder, loc, size);
+    }
   }
-  return sizes;
+  return shapes;
 }

@@ -107,7 +107,8 @@ static LogicalResult evaluatePool(PoolingOpInterface op, Frame &frame) {
   return success();
 }
 
-/// Returns the offset of the tap that wins a `window` which is not empty.
+/// Returns the offset of the tap that wins a `window` which is not empty (rule
+/// I1).
 static int64_t findWinner(const Tensor &input, const Window &window,
                           bool ignoresNan) {
   int64_t winner = window.taps.front();
@@ -193,6 +194,7 @@ static void spreadInterval(Interval value, Interval positions, int64_t plane,
     result.intervals[planes.getOffset(plane, position)].include(value);
 }
 
+/// Scatters the values over a tensor of zeros (rules I2 and I3).
 static LogicalResult evaluateUnpool(MaxUnpoolOp op, Frame &frame) {
   const Tensor &input = frame.get(op.getInput());
   const Tensor &indices = frame.get(op.getIndices());

@@ -19,16 +19,19 @@ struct Reduction {
 
   explicit Reduction(PoolingOpInterface op);
 
-  /// Returns the result before it is rounded to the element type.
+  /// Returns the result before it is rounded to the element type (rules V1 to
+  /// V6).
   double reduceFloats(ArrayRef<double> taps, int64_t cells) const;
 
-  /// Returns the result for integers or codes. It never falls as a tap rises.
+  /// Returns the result for integers or codes (rules Q1 to Q4). It never falls
+  /// as a tap rises.
   int64_t reduceCodes(ArrayRef<int64_t> taps, int64_t cells) const;
 
-  /// Returns the allowed results for floats that lie in the given intervals.
+  /// Returns the allowed results for floats that lie in the given intervals
+  /// (rules E1 to E3).
   Interval reduceIntervals(ArrayRef<Interval> taps, int64_t cells) const;
 
-  /// Returns what a sum is divided by.
+  /// Returns what a sum is divided by (rule V2).
   int64_t getDivisor(int64_t numTaps, int64_t cells) const;
 
   /// Returns the result for the sum of the taps, or of their powers.
@@ -57,7 +60,8 @@ struct Reduction {
   std::optional<Precision> accumulator;
 };
 
-/// Returns the code of `type` nearest to `real`, or the zero code for NaN.
+/// Returns the code of `type` nearest to `real`, or the zero code for NaN (rule
+/// Q5).
 int64_t quantize(double real, Type type, bool tiesToEven = false);
 
 } // namespace mlir::pool::reference

@@ -28,6 +28,7 @@ Windows::Axis Windows::getSlidingAxis(WindowAttr window, unsigned index,
   axis.dilation = window.getDilations()[index];
   Position lastTap = (axis.size - 1) * axis.dilation;
 
+  // SAME padding (rule G3).
   Padding padding = window.getPadding();
   if (padding == Padding::SameUpper || padding == Padding::SameLower) {
     axis.count = countBelow(input, axis.stride);
@@ -42,7 +43,8 @@ Windows::Axis Windows::getSlidingAxis(WindowAttr window, unsigned index,
     axis.before = window.getPadBefore()[index];
     axis.after = window.getPadAfter()[index];
   }
-  // In ceil mode a window may hang over the end by less than a stride.
+  // In ceil mode a window may hang over the end by less than a stride
+  // (rules G2 and G4).
   Position overhang = window.getCeilMode() ? axis.stride - 1 : 0;
   Position count = countBelow(
       axis.before + input + axis.after + overhang - lastTap, axis.stride);
@@ -82,6 +84,7 @@ SmallVector<int64_t> Windows::getCounts() const {
 }
 
 Windows::Taps Windows::getTaps(const Axis &axis, int64_t index) {
+  // Adaptive windows (rule G5), then sliding ones (rule G1).
   if (axis.isAdaptive) {
     int64_t first = Position(index) * axis.input / axis.count;
     int64_t end = countBelow(Position(index + 1) * axis.input, axis.count);

@@ -1,4 +1,5 @@
 // RUN: pool-opt %s | pool-opt | FileCheck %s
+// RUN: pool-opt %s --mlir-print-op-generic | pool-opt --emit-bytecode | pool-opt | FileCheck %s
 
 // CHECK-LABEL: @named
 func.func @named(%x: tensor<1x4x3x1xf32>) {
@@ -18,5 +19,16 @@ func.func @named(%x: tensor<1x4x3x1xf32>) {
   %7 = pool.max_unpool %5, %6 window<size = [2, 2]> output_size = [4, 3] : tensor<1x3x2x1xf32>, tensor<1x3x2x1xi64> -> tensor<1x4x3x1xf32>
   // CHECK: pool.opaque "TANH"(%arg0) stateful options {version = 2 : i64} :
   %8 = pool.opaque "TANH"(%x) stateful options {version = 2} : (tensor<1x4x3x1xf32>) -> tensor<1x4x3x1xf32>
+  return
+}
+
+// CHECK-LABEL: @limits
+func.func @limits(%x: tensor<0x?x0xf32>) {
+  // CHECK: clamp<-0.1, 1.0e+30> :
+  %0 = pool.min %x window<size = [1]> clamp<-0.1, 1.0e30> : tensor<0x?x0xf32> -> tensor<0x?x0xf32>
+  // CHECK: clamp<-0.0, 0.30000000000000004> :
+  %1 = pool.sum %x window<size = [1]> clamp<-0.0, 0.30000000000000004> : tensor<0x?x0xf32> -> tensor<0x?x0xf32>
+  // CHECK: window<size = [1], strides = [2305843009213693950]> :
+  %2 = pool.l2 %x window<size = [1], strides = [2305843009213693950], dilations = [1], padding = valid> : tensor<0x?x0xf32> -> tensor<0x1x0xf32>
   return
 }

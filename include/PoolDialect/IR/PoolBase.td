@@ -37,6 +37,7 @@ def Pool_Dialect : Dialect {
 class Pool_Op<string mnemonic, list<Trait> traits = []>
     : Op<Pool_Dialect, mnemonic, traits>;
 
+// The element types (rule T1).
 def Pool_Float : AnyTypeOf<[F16, BF16, F32, F64]>;
 def Pool_Integer : Type<CPred<"::mlir::pool::isPoolableInteger($_self)">,
                         "signed 8-, 16- or 32-bit or unsigned 8-bit integer">;

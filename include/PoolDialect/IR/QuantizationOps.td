@@ -29,6 +29,7 @@ def Pool_QuantizeOp : Pool_Op<"quantize", [Pure, SameOperandsAndResultShape]> {
     $input (`ties_to_even` $ties_to_even^)? attr-dict
     `:` type($input) `->` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def Pool_DequantizeOp
