@@ -1,1 +1,2 @@
 add_pool_library(PoolFormat Format.cpp)
+add_subdirectory(ONNX)

@@ -6,6 +6,7 @@
 
 #include "PoolDialect/Pipelines/Registration.h"
 #include "PoolDialect/Target/Format.h"
+#include "PoolDialect/Target/ONNX.h"
 #include "PoolDialect/Target/TFLite.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
@@ -35,7 +36,10 @@ struct Translation {
 };
 } // namespace
 
-static const std::initializer_list<Translation> kTranslations = {};
+static const std::initializer_list<Translation> kTranslations = {
+    {"import-onnx", "Import an ONNX model", FileFormat::ONNX, importONNX,
+     nullptr},
+};
 
 static cl::OptionCategory category("pool-translate options");
 static cl::opt<std::string> inputPath(cl::Positional, cl::init("-"),

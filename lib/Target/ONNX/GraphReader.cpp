@@ -1,0 +1,393 @@
+//===- GraphReader.cpp - From protobuf messages to a graph ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Only libonnx's generated messages are used. Its checker and its shape
+// inference know the opsets of their day, and would misjudge newer models.
+
+#include "ConstantReader.h"
+#include "Graph.h"
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <limits>
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::onnx_import;
+using llvm::createStringError;
+using llvm::Error;
+using onnx::AttributeProto;
+
+template <typename T>
+static ArrayRef<T> asArray(const google::protobuf::RepeatedField<T> &field) {
+  return {field.data(), static_cast<size_t>(field.size())};
+}
+
+static std::string getKind(const std::string &domain, const std::string &name) {
+  return domain.empty() || domain == "ai.onnx" ? name : domain + "." + name;
+}
+
+static std::string getKind(const onnx::NodeProto &node) {
+  return getKind(node.domain(), node.op_type());
+}
+
+/// Old files omit an attribute's type, and proto3 writers a value of zero, so
+/// either one is enough.
+static Attribute convertAttribute(const AttributeProto &proto,
+                                  Builder builder) {
+  if (proto.type() == AttributeProto::INTS || proto.ints_size())
+    return builder.getDenseI64ArrayAttr(asArray(proto.ints()));
+  if (proto.type() == AttributeProto::FLOATS || proto.floats_size())
+    return builder.getDenseF32ArrayAttr(asArray(proto.floats()));
+  auto is = [&](AttributeProto::AttributeType type, bool isSet) {
+    return proto.type() == AttributeProto::UNDEFINED ? isSet
+                                                     : proto.type() == type;
+  };
+  if (is(AttributeProto::INT, proto.has_i()))
+    return builder.getI64IntegerAttr(proto.i());
+  if (is(AttributeProto::FLOAT, proto.has_f()))
+    return builder.getF32FloatAttr(proto.f());
+  if (is(AttributeProto::STRING, proto.has_s()))
+    return builder.getStringAttr(proto.s());
+  return {};
+}
+
+/// Calls `visit` on each subgraph of `node`, at any depth. Protobuf has
+/// already limited that depth.
+static void walkSubgraphs(const onnx::NodeProto &node,
+                          function_ref<void(const onnx::GraphProto &)> visit) {
+  auto walk = [&](const onnx::GraphProto &graph) {
+    visit(graph);
+    for (const onnx::NodeProto &inner : graph.node())
+      walkSubgraphs(inner, visit);
+  };
+  for (const AttributeProto &attribute : node.attribute()) {
+    if (attribute.has_g())
+      walk(attribute.g());
+    llvm::for_each(attribute.graphs(), walk);
+  }
+}
+
+/// Returns the names that the subgraphs of `node` read but do not define.
+static SmallVector<StringRef> getCapturedNames(const onnx::NodeProto &node) {
+  llvm::SetVector<StringRef> read;
+  DenseSet<StringRef> defined = {""};
+  walkSubgraphs(node, [&](const onnx::GraphProto &graph) {
+    for (const auto &input : graph.input())
+      defined.insert(input.name());
+    for (const auto &constant : graph.initializer())
+      defined.insert(constant.name());
+    for (const auto &constant : graph.sparse_initializer())
+      defined.insert(constant.values().name());
+    for (const onnx::NodeProto &inner : graph.node()) {
+      read.insert_range(inner.input());
+      defined.insert_range(inner.output());
+    }
+    for (const auto &output : graph.output())
+      read.insert(output.name());
+  });
+  read.remove_if([&](StringRef name) { return defined.contains(name); });
+  return read.takeVector();
+}
+
+/// Returns the shape that `type` declares. A size is dynamic if it is symbolic,
+/// missing, or below `lowest`: converters write -1 and 0 for "unknown".
+static std::optional<Shape> readShape(const onnx::TypeProto &type,
+                                      int64_t lowest) {
+  if (!type.tensor_type().has_shape())
+    return std::nullopt;
+  Shape shape;
+  for (const auto &size : type.tensor_type().shape().dim()) {
+    if (size.has_dim_value() && size.dim_value() >= lowest)
+      shape.push_back(size.dim_value());
+    else if (size.dim_param().empty())
+      shape.emplace_back();
+    else // Some models call every size "?", so the axis is part of the symbol.
+      shape.push_back(
+          Size::getSymbol(llvm::hash_combine(size.dim_param(), shape.size())));
+  }
+  return shape;
+}
+
+namespace {
+class GraphReader {
+public:
+  GraphReader(const onnx::ModelProto &model, const ConstantReader &constants,
+              MLIRContext *context, Graph &graph)
+      : model(model), constants(constants), builder(context), graph(graph) {}
+
+  Error read();
+
+private:
+  llvm::Expected<Tensor &> define(StringRef name);
+  llvm::Expected<Tensor &> lookUp(StringRef name, const Twine &user);
+  Error readInitializers();
+  Error readSparse(const onnx::SparseTensorProto &proto, Tensor &tensor);
+  Error readInputs();
+  Error readNodes();
+  Error readNode(const onnx::NodeProto &proto);
+  Error readAttributes(const onnx::NodeProto &proto, Node &node);
+  Error readConstantNode(const onnx::NodeProto &proto);
+  Error readOutputs();
+  void readDeclaration(const onnx::ValueInfoProto &info);
+  bool enclosesPooling(const onnx::NodeProto &node) const;
+
+  const onnx::ModelProto &model;
+  const ConstantReader &constants;
+  Builder builder;
+  Graph &graph;
+  llvm::StringMap<Tensor *> tensorsByName;
+  llvm::StringSet<> poolingFunctions;
+};
+} // namespace
+
+llvm::Expected<Tensor &> GraphReader::define(StringRef name) {
+  Tensor &tensor = graph.tensors.emplace_back();
+  tensor.name = name;
+  if (!name.empty() && !tensorsByName.try_emplace(name, &tensor).second)
+    return createStringError("tensor '" + name + "' is defined twice");
+  return tensor;
+}
+
+llvm::Expected<Tensor &> GraphReader::lookUp(StringRef name,
+                                             const Twine &user) {
+  if (Tensor *tensor = tensorsByName.lookup(name)) {
+    tensor->isRead = true;
+    return *tensor;
+  }
+  return createStringError(user + " reads '" + name +
+                           "', which nothing defines");
+}
+
+Error GraphReader::readSparse(const onnx::SparseTensorProto &proto,
+                              Tensor &tensor) {
+  tensor.elementType =
+      getElementType(proto.values().data_type(), builder.getContext());
+  return setStaticShape(tensor, asArray(proto.dims()));
+}
+
+Error GraphReader::readInitializers() {
+  for (const onnx::TensorProto &proto : model.graph().initializer()) {
+    llvm::Expected<Tensor &> tensor = define(proto.name());
+    if (Error error =
+            tensor ? constants.read(proto, *tensor) : tensor.takeError())
+      return error;
+  }
+  for (const auto &proto : model.graph().sparse_initializer()) {
+    llvm::Expected<Tensor &> tensor = define(proto.values().name());
+    if (Error error = tensor ? readSparse(proto, *tensor) : tensor.takeError())
+      return error;
+  }
+  return Error::success();
+}
+
+Error GraphReader::readInputs() {
+  for (const onnx::ValueInfoProto &info : model.graph().input()) {
+    // Before IR version 4, every initializer is listed as an input too.
+    if (tensorsByName.contains(info.name()))
+      continue;
+    Tensor &tensor = llvm::cantFail(define(info.name()));
+    tensor.elementType = getElementType(info.type().tensor_type().elem_type(),
+                                        builder.getContext());
+    tensor.shape = readShape(info.type(), /*lowest=*/0);
+    graph.inputs.push_back(&tensor);
+  }
+  return Error::success();
+}
+
+Error GraphReader::readConstantNode(const onnx::NodeProto &proto) {
+  if (proto.output_size() != 1 || proto.attribute_size() != 1)
+    return createStringError("Constant node '" + proto.name() +
+                             "' must have one output and one attribute");
+  llvm::Expected<Tensor &> tensor = define(proto.output(0));
+  if (!tensor)
+    return tensor.takeError();
+  const AttributeProto &value = proto.attribute(0);
+  if (value.name() == "value")
+    return constants.read(value.t(), *tensor);
+  if (value.name() == "sparse_value")
+    return readSparse(value.sparse_tensor(), *tensor);
+
+  onnx::TensorProto plain;
+  if (value.name() == "value_int") {
+    plain.add_int64_data(value.i());
+  } else if (value.name() == "value_float") {
+    plain.add_float_data(value.f());
+  } else if (value.name() == "value_ints") {
+    *plain.mutable_int64_data() = value.ints();
+    plain.add_dims(value.ints_size());
+  } else if (value.name() == "value_floats") {
+    *plain.mutable_float_data() = value.floats();
+    plain.add_dims(value.floats_size());
+  } else {
+    return Error::success();
+  }
+  plain.set_data_type(StringRef(value.name()).contains("float")
+                          ? onnx::TensorProto::FLOAT
+                          : onnx::TensorProto::INT64);
+  return constants.read(plain, *tensor);
+}
+
+Error GraphReader::readAttributes(const onnx::NodeProto &proto, Node &node) {
+  SmallVector<NamedAttribute> attributes;
+  for (const AttributeProto &attribute : proto.attribute()) {
+    if (attribute.name().empty())
+      return node.makeError("an attribute has no name");
+    if (Attribute value = convertAttribute(attribute, builder))
+      attributes.push_back(builder.getNamedAttr(attribute.name(), value));
+    else
+      node.hasUnseenEffects = true;
+    if (attribute.name() == "value" && attribute.has_t()) {
+      node.value = &graph.tensors.emplace_back();
+      node.value->name = node.getOutput().name;
+      if (Error error = constants.read(attribute.t(), *node.value))
+        return error;
+    }
+  }
+  if (auto twice =
+          DictionaryAttr::findDuplicate(attributes, /*isSorted=*/false))
+    return node.makeError("attribute '" + twice->getName().strref() +
+                          "' is given twice");
+  node.attributes = builder.getDictionaryAttr(attributes);
+  return Error::success();
+}
+
+bool GraphReader::enclosesPooling(const onnx::NodeProto &node) const {
+  bool found = poolingFunctions.contains(getKind(node));
+  walkSubgraphs(node, [&](const onnx::GraphProto &subgraph) {
+    for (const onnx::NodeProto &inner : subgraph.node())
+      found |= isPoolingKind(inner.op_type()) ||
+               poolingFunctions.contains(getKind(inner));
+  });
+  return found;
+}
+
+Error GraphReader::readNode(const onnx::NodeProto &proto) {
+  if (getKind(proto) == "Constant")
+    return readConstantNode(proto);
+  Node &node = graph.nodes.emplace_back();
+  node.kind = getKind(proto);
+  node.enclosesPooling = enclosesPooling(proto);
+  node.hasUnseenEffects =
+      StringRef(node.kind).starts_with("Random") ||
+      llvm::is_contained({"Bernoulli", "Dropout", "Multinomial"}, node.kind);
+  for (int index = 0; index < std::max(proto.output_size(), 1); ++index) {
+    llvm::Expected<Tensor &> output =
+        define(proto.output_size() ? StringRef(proto.output(index)) : "");
+    if (!output)
+      return output.takeError();
+    output->producer = &node;
+    node.outputs.push_back(&*output);
+  }
+  for (StringRef name : proto.input()) {
+    llvm::Expected<Tensor &> input =
+        name.empty()
+            ? define(name)
+            : lookUp(name, node.kind + " node '" + node.getOutput().name + "'");
+    if (!input)
+      return input.takeError();
+    node.inputs.push_back(&*input);
+  }
+  for (StringRef name : getCapturedNames(proto))
+    if (tensorsByName.contains(name))
+      node.captures.push_back(&llvm::cantFail(lookUp(name, "")));
+  return readAttributes(proto, node);
+}
+
+/// ONNX wants producers before their users, but runtimes take any order and so
+/// some converters write any. This is a depth-first search without recursion.
+Error GraphReader::readNodes() {
+  const auto &nodes = model.graph().node();
+  DenseMap<StringRef, int> producers;
+  for (auto [index, node] : llvm::enumerate(nodes))
+    for (StringRef name : node.output())
+      if (!name.empty() && !tensorsByName.contains(name))
+        producers.try_emplace(name, index);
+
+  enum class State { New, Waiting, Done };
+  std::vector<State> states(nodes.size(), State::New);
+  auto stack = llvm::to_vector(llvm::reverse(llvm::seq(nodes.size())));
+  while (!stack.empty()) {
+    int index = stack.back();
+    if (states[index] != State::New) {
+      stack.pop_back();
+      if (std::exchange(states[index], State::Done) == State::Waiting)
+        if (Error error = readNode(nodes[index]))
+          return error;
+      continue;
+    }
+    states[index] = State::Waiting;
+    SmallVector<StringRef> needed = getCapturedNames(nodes[index]);
+    llvm::append_range(needed, nodes[index].input());
+    for (StringRef name : needed) {
+      auto producer = producers.find(name);
+      if (producer == producers.end())
+        continue;
+      if (states[producer->second] == State::Waiting)
+        return createStringError("tensor '" + name + "' depends on itself");
+      stack.push_back(producer->second);
+    }
+  }
+  return Error::success();
+}
+
+void GraphReader::readDeclaration(const onnx::ValueInfoProto &info) {
+  Tensor *tensor = tensorsByName.lookup(info.name());
+  if (!tensor)
+    return;
+  tensor->declaredElementType = getElementType(
+      info.type().tensor_type().elem_type(), builder.getContext());
+  // An empty shape is as often a converter's "unknown" as it is a scalar.
+  std::optional<Shape> shape = readShape(info.type(), /*lowest=*/1);
+  if (shape && !shape->empty())
+    tensor->declaredShape = std::move(shape);
+}
+
+Error GraphReader::readOutputs() {
+  for (const onnx::ValueInfoProto &info : model.graph().value_info())
+    readDeclaration(info);
+  for (const onnx::ValueInfoProto &info : model.graph().output()) {
+    llvm::Expected<Tensor &> tensor = lookUp(info.name(), "the graph's output");
+    if (!tensor)
+      return tensor.takeError();
+    readDeclaration(info);
+    graph.outputs.push_back(&*tensor);
+  }
+  return Error::success();
+}
+
+Error GraphReader::read() {
+  for (const onnx::FunctionProto &function : model.functions())
+    if (llvm::any_of(function.node(), [&](const onnx::NodeProto &node) {
+          return isPoolingKind(node.op_type()) || enclosesPooling(node);
+        }))
+      poolingFunctions.insert(getKind(function.domain(), function.name()));
+  for (auto step : {&GraphReader::readInitializers, &GraphReader::readInputs,
+                    &GraphReader::readNodes, &GraphReader::readOutputs})
+    if (Error error = (this->*step)())
+      return error;
+  return Error::success();
+}
+
+Error onnx_import::readGraph(llvm::MemoryBufferRef file, MLIRContext *context,
+                             Graph &graph) {
+  if (file.getBufferSize() > std::numeric_limits<int>::max())
+    return createStringError("the file exceeds protobuf's limit of 2 GiB; save "
+                             "the model with external data");
+  auto model = std::make_shared<onnx::ModelProto>();
+  if (!model->ParseFromArray(file.getBufferStart(), file.getBufferSize()))
+    return createStringError("not an ONNX model: the file is cut short, "
+                             "damaged, or nested over 100 messages deep");
+  if (!model->has_graph())
+    return createStringError("not an ONNX model: it has no graph");
+  ConstantReader constants(file.getBufferIdentifier(), model, context);
+  return GraphReader(*model, constants, context, graph).read();
+}

@@ -1,0 +1,212 @@
+//===- Importer.cpp - From an ONNX graph to IR ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Importer.h"
+
+#include "PoolDialect/IR/PoolOps.h"
+#include "PoolDialect/Target/ONNX.h"
+#include "ShapeRules.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::onnx_import;
+
+static constexpr size_t kLargestInlineWeights = 1024;
+
+Location Importer::getLocation(const Tensor &tensor) {
+  return NameLoc::get(getStringAttr(tensor.name));
+}
+
+Value Importer::getValue(const Tensor &tensor) {
+  Value &value = values[&tensor];
+  if (value)
+    return value;
+  if (DenseElementsAttr constant = tensor.getConstant())
+    return value =
+               arith::ConstantOp::create(*this, getLocation(tensor), constant);
+  auto op = OpaqueOp::create(
+      *this, getLocation(tensor), TypeRange(tensor.getType(getContext())),
+      ValueRange(), getNamedAttr("kind", getStringAttr("Constant")));
+  return value = op.getResult(0);
+}
+
+Value Importer::getOpaqueOperand(const Tensor &tensor) {
+  if (!tensor.data || tensor.data->bytes.size() <= kLargestInlineWeights ||
+      tensor.elementType.isInteger(1))
+    return getValue(tensor);
+  Value &value = weights[&tensor];
+  if (value)
+    return value;
+  ArrayRef<char> bytes = tensor.data->bytes;
+  size_t alignment = tensor.elementType.getIntOrFloatBitWidth() / 8;
+  AsmResourceBlob blob =
+      llvm::isAddrAligned(llvm::Align(alignment), bytes.data())
+          ? UnmanagedAsmResourceBlob::allocateWithAlign(
+                bytes, alignment,
+                [owner = tensor.data->owner](void *, size_t, size_t) {})
+          : HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, alignment);
+  auto resource = DenseResourceElementsAttr::get(
+      getTensorType(tensor, tensor.elementType),
+      "weights" + std::to_string(weights.size()), std::move(blob));
+  return value =
+             arith::ConstantOp::create(*this, getLocation(tensor), resource);
+}
+
+RankedTensorType Importer::getTensorType(const Tensor &tensor,
+                                         Type elementType) {
+  return RankedTensorType::get(getDimensions(*tensor.shape), elementType);
+}
+
+Value Importer::createSplat(Value like, Value scalar) {
+  return tensor::SplatOp::create(
+      *this, scalar, like.getType(),
+      tensor::createDynamicDimValues(*this, getLoc(), like));
+}
+
+Value Importer::createSplat(Value like, TypedAttr scalar) {
+  auto type = cast<RankedTensorType>(like.getType());
+  if (type.hasStaticShape())
+    return arith::ConstantOp::create(*this,
+                                     DenseElementsAttr::get(type, scalar));
+  return createSplat(like, arith::ConstantOp::create(*this, scalar));
+}
+
+/// Groups the axes of `fine` to match those of `coarse`, if it only has more
+/// axes of size 1.
+static std::optional<SmallVector<ReassociationIndices>>
+groupUnitAxes(ArrayRef<Size> fine, ArrayRef<Size> coarse) {
+  SmallVector<ReassociationIndices> groups(coarse.size());
+  size_t matched = 0;
+  for (auto [axis, size] : llvm::enumerate(fine)) {
+    if (matched < coarse.size() && size.is(coarse[matched]))
+      ++matched;
+    else if (!size.is(1))
+      return std::nullopt;
+    if (!groups.empty())
+      groups[std::max<size_t>(matched, 1) - 1].push_back(axis);
+  }
+  if (matched < coarse.size())
+    return std::nullopt;
+  return groups;
+}
+
+Value Importer::reshapeUnitAxes(Value value, ArrayRef<Size> from,
+                                ArrayRef<Size> to) {
+  if (areSame(from, to))
+    return value;
+  auto type = cast<RankedTensorType>(value.getType()).clone(getDimensions(to));
+  if (auto groups = groupUnitAxes(from, to))
+    return tensor::CollapseShapeOp::create(*this, type, value, *groups);
+  auto groups = groupUnitAxes(to, from);
+  if (!groups)
+    return {};
+  SmallVector<OpFoldResult> sizes = getMixedValues(
+      type.getShape(), tensor::createDynamicDimValues(*this, getLoc(), value),
+      getContext());
+  return tensor::ExpandShapeOp::create(*this, type, value, *groups, sizes);
+}
+
+void Importer::createOpaque(const Node &node, StringRef reason) {
+  SmallVector<Value> operands;
+  for (Tensor *input : llvm::concat<Tensor *const>(node.inputs, node.captures))
+    if (input->isPresent())
+      operands.push_back(getOpaqueOperand(*input));
+  auto outputs =
+      llvm::filter_to_vector(node.outputs, std::mem_fn(&Tensor::isPresent));
+  auto types = llvm::map_to_vector(
+      outputs, [&](Tensor *output) { return output->getType(getContext()); });
+
+  auto op = OpaqueOp::create(*this, types, operands,
+                             getNamedAttr("kind", getStringAttr(node.kind)));
+  if (!node.attributes.empty())
+    op.setOptionsAttr(node.attributes);
+  if (!reason.empty())
+    op.setReason(reason);
+  op.setStateful(node.hasUnseenEffects);
+  for (auto [output, result] : llvm::zip_equal(outputs, op.getResults()))
+    bind(*output, result);
+}
+
+static void convertNode(Importer &importer, const Node &node) {
+  const Tensor &output = node.getOutput();
+  importer.setLoc(NameLoc::get(importer.getStringAttr(output.name)));
+  if (node.enclosesPooling)
+    return importer.createOpaque(
+        node, "pools inside subgraphs and local functions are not imported");
+  if (isPoolingKind(node.kind) || node.kind == "ReduceMean" ||
+      node.kind == "ReduceMax") {
+    if (llvm::Error reason = convertPooling(importer, node))
+      importer.createOpaque(node, toString(std::move(reason)));
+    return;
+  }
+  if (llvm::any_of(llvm::drop_begin(node.outputs),
+                   std::mem_fn(&Tensor::isRead)))
+    return importer.createOpaque(node);
+  // Arithmetic on shapes that inference has carried out needs no op.
+  if (output.isConstant())
+    return;
+  if (Value result = convertNeighbour(importer, node))
+    return importer.bind(output, result);
+  importer.createOpaque(node);
+}
+
+static void buildFunction(const Graph &graph, ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  auto function = func::FuncOp::create(builder, module.getLoc(), "main",
+                                       builder.getFunctionType({}, {}));
+  Block *body = function.addEntryBlock();
+  Importer importer(module.getLoc(), body);
+  for (const Tensor *input : graph.inputs)
+    importer.bind(
+        *input,
+        body->addArgument(input->getType(context),
+                          NameLoc::get(builder.getStringAttr(input->name))));
+  for (const Node &node : graph.nodes)
+    convertNode(importer, node);
+  auto results = llvm::map_to_vector(graph.outputs, [&](Tensor *output) {
+    return importer.getValue(*output);
+  });
+  func::ReturnOp::create(importer, module.getLoc(), results);
+
+  function.setType(builder.getFunctionType(body->getArgumentTypes(),
+                                           ValueRange(results).getTypes()));
+  auto getNames = [&](ArrayRef<Tensor *> tensors) {
+    return llvm::map_to_vector(tensors, [&](Tensor *tensor) {
+      return builder.getDictionaryAttr(builder.getNamedAttr(
+          kNameAttrName, builder.getStringAttr(tensor->name)));
+    });
+  };
+  function.setAllArgAttrs(getNames(graph.inputs));
+  function.setAllResultAttrs(getNames(graph.outputs));
+}
+
+OwningOpRef<ModuleOp> pool::importONNX(llvm::MemoryBufferRef file,
+                                       MLIRContext *context) {
+  context->loadDialect<PoolDialect, func::FuncDialect, linalg::LinalgDialect>();
+  Location loc = FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
+  Graph graph;
+  llvm::Error error = readGraph(file, context, graph);
+  if (!error)
+    error = inferShapes(graph);
+  if (error) {
+    emitError(loc, toString(std::move(error)));
+    return nullptr;
+  }
+  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
+  buildFunction(graph, *module);
+  if (failed(verify(*module)))
+    return nullptr;
+  return module;
+}

@@ -1,0 +1,222 @@
+//===- ShapeInference.cpp - Shapes of a whole ONNX graph ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ShapeRules.h"
+
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::onnx_import;
+using llvm::Error;
+
+void ShapeRules::add(StringRef kinds, ShapeRule rule, size_t firstParameter) {
+  for (StringRef kind : llvm::split(kinds, ' '))
+    rules[kind] = {rule, firstParameter};
+}
+
+bool ShapeRules::apply(const Node &node) const {
+  auto entry = rules.find(node.kind);
+  if (entry == rules.end())
+    return false;
+  auto [rule, firstParameter] = entry->second;
+  node.getOutput().elementType = node.getInput().elementType;
+  rule(node);
+  for (auto [index, input] : llvm::enumerate(node.inputs))
+    if (input->isPresent() &&
+        (!input->shape || (index >= firstParameter && !input->isConstant())))
+      return false;
+  return true;
+}
+
+/// Returns the number of elements of `tensor`, if it is small enough to track.
+static std::optional<int64_t> getTrackedCount(const Tensor &tensor) {
+  if (!tensor.shape || !tensor.elementType ||
+      !tensor.elementType.isIntOrFloat())
+    return std::nullopt;
+  for (Size size : *tensor.shape)
+    if (!size.isKnown() || size.getValue() < 0)
+      return std::nullopt;
+  Size count = multiplyAll(*tensor.shape);
+  if (!count.isKnown() || count.getValue() > kMaxTrackedElements)
+    return std::nullopt;
+  return count.getValue();
+}
+
+void onnx_import::trackElements(
+    Tensor &tensor, function_ref<Size(SmallVector<int64_t>)> getElement) {
+  std::optional<int64_t> count = getTrackedCount(tensor);
+  if (!count)
+    return;
+  tensor.elements.emplace();
+  SmallVector<int64_t> index(tensor.shape->size());
+  for (int64_t offset = 0; offset < *count; ++offset) {
+    int64_t rest = offset;
+    for (size_t axis : llvm::reverse(llvm::seq(index.size()))) {
+      int64_t size = (*tensor.shape)[axis].getValue();
+      index[axis] = rest % size;
+      rest /= size;
+    }
+    tensor.elements->push_back(getElement(index));
+  }
+}
+
+/// Gives a symbol to each size that is unknown or makes no sense.
+static Error settleShape(Tensor &tensor) {
+  if (!tensor.shape)
+    return Error::success();
+  for (auto [axis, size] : llvm::enumerate(*tensor.shape))
+    if (size.isAnonymous() || (size.isKnown() && size.getValue() < 0))
+      size = Size::getSymbol(llvm::hash_combine(&tensor, axis));
+  return checkLimits(tensor.name, *tensor.shape);
+}
+
+/// Fills the gaps in what was inferred with what the model declares. What was
+/// inferred wins: declarations go stale when someone resizes an input, and old
+/// tools count ceil mode's windows wrongly.
+static void mergeDeclaration(Tensor &tensor, bool isInferenceComplete) {
+  if (!tensor.elementType)
+    tensor.elementType = tensor.declaredElementType;
+  if (!tensor.declaredShape)
+    return;
+  if (!tensor.shape) {
+    tensor.shape.emplace(tensor.declaredShape->size());
+    isInferenceComplete = false;
+  }
+  bool &isStale = tensor.isDeclarationStale;
+  isStale |= !tensor.hasRank(tensor.declaredShape->size());
+  for (auto [size, declared] : llvm::zip(*tensor.shape, *tensor.declaredShape))
+    if (declared.isKnown() && (size.isKnown() || isInferenceComplete))
+      isStale |= !size.is(declared);
+  if (isStale)
+    return;
+  for (auto [size, declared] : llvm::zip(*tensor.shape, *tensor.declaredShape))
+    if (declared.isKnown())
+      size = declared;
+}
+
+static bool isWindowPool(StringRef kind) {
+  return llvm::is_contained({"AveragePool", "LpPool", "MaxPool", "MaxUnpool"},
+                            kind);
+}
+
+static bool isGlobalPool(StringRef kind) {
+  return llvm::is_contained(
+      {"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}, kind);
+}
+
+/// Returns the rank that the input of `node` must have, or is assumed to have.
+static std::optional<size_t> getImpliedRank(const Node &node) {
+  if (isWindowPool(node.kind))
+    return node.getIntegers("kernel_shape").size() + 2;
+  const std::optional<Shape> &declared = node.getOutput().declaredShape;
+  if (isGlobalPool(node.kind))
+    return declared ? declared->size() : 4;
+  if (!declared || (node.kind != "ReduceMean" && node.kind != "ReduceMax"))
+    return std::nullopt;
+  if (node.getInteger("keepdims", 1))
+    return declared->size();
+  std::optional<SmallVector<int64_t>> axes = node.getList("axes", 1);
+  if (!axes || axes->empty())
+    return std::nullopt;
+  return declared->size() + axes->size();
+}
+
+/// Gives the input of a pool the rank and the element type that it lacks, and
+/// likewise the chain of elementwise operators that leads to it.
+static Error completePoolInput(const Node &node, Type usualFloat) {
+  std::optional<size_t> rank = getImpliedRank(node);
+  if (!rank || !node.getInput().isPresent())
+    return Error::success();
+  Tensor &input = *node.inputs.front();
+  if (input.shape && input.elementType)
+    return Error::success();
+  if (!input.shape)
+    input.shape.emplace(*rank);
+  if (!input.elementType)
+    input.elementType = node.getOutput().declaredElementType;
+  if (!input.elementType)
+    input.elementType = usualFloat;
+  if (Error error = settleShape(input))
+    return error;
+
+  for (Node *producer = input.producer; producer &&
+                                        keepsShapeAndType(producer->kind) &&
+                                        producer->getInput().isPresent();) {
+    Tensor &source = *producer->inputs.front();
+    if (source.shape && source.elementType)
+      break;
+    source.shape = source.shape.value_or(*input.shape);
+    if (!source.elementType)
+      source.elementType = input.elementType;
+    producer = source.producer;
+  }
+  return Error::success();
+}
+
+static Error verifyPool(const Node &node) {
+  if (!isWindowPool(node.kind) && !isGlobalPool(node.kind))
+    return Error::success();
+  if (!node.getInput().isPresent())
+    return node.makeError("it has no input");
+  if (node.kind == "MaxUnpool" && !node.getInput(1).isPresent())
+    return node.makeError("it has no indices");
+  size_t rank = node.getInput().shape->size();
+  if (isGlobalPool(node.kind))
+    return rank >= 2 ? Error::success()
+                     : node.makeError("its input has rank " + Twine(rank) +
+                                      ", but needs a batch and a channel axis");
+  ArrayRef<int64_t> sizes = node.getIntegers("kernel_shape");
+  if (sizes.empty())
+    return node.makeError("it has no 'kernel_shape'");
+  if (rank != sizes.size() + 2)
+    return node.makeError("'kernel_shape' has " + Twine(sizes.size()) +
+                          " entries, but the input has rank " + Twine(rank));
+  return readWindow(node, sizes).takeError();
+}
+
+static Error inferNode(const Node &node, const ShapeRules &rules) {
+  bool isComplete = rules.apply(node);
+  bool isStale = llvm::any_of(
+      node.inputs, [](Tensor *input) { return input->isDeclarationStale; });
+  for (Tensor *output : node.outputs) {
+    if (output->elements && getTrackedCount(*output) !=
+                                static_cast<int64_t>(output->elements->size()))
+      output->elements.reset();
+    output->isDeclarationStale = isStale;
+    mergeDeclaration(*output, isComplete);
+    if (Error error = settleShape(*output))
+      return error;
+  }
+  return Error::success();
+}
+
+Error onnx_import::inferShapes(Graph &graph) {
+  ShapeRules rules;
+  addElementwiseRules(rules);
+  addLayerRules(rules);
+  addLayoutRules(rules);
+
+  Type usualFloat;
+  for (Tensor *input : graph.inputs) {
+    if (Error error = settleShape(*input))
+      return error;
+    if (!usualFloat && isa_and_present<FloatType>(input->elementType))
+      usualFloat = input->elementType;
+  }
+  for (const Node &node : graph.nodes) {
+    if (Error error = completePoolInput(
+            node,
+            usualFloat ? usualFloat : Float32Type::get(node.getContext())))
+      return error;
+    if (Error error = verifyPool(node))
+      return error;
+    if (Error error = inferNode(node, rules))
+      return error;
+  }
+  return Error::success();
+}
