@@ -6,5 +6,6 @@ add_pool_library(PoolPipelines
   PoolFromTosa
   PoolIR
   PoolToTosa
+  PoolToLinalg
   PoolTransforms
 )

@@ -14,12 +14,15 @@ using namespace mlir;
 
 void pool::registerPoolDialect(DialectRegistry &registry) {
   registry.insert<PoolDialect>();
+  registerBufferizationModels(registry);
 }
 
 void pool::registerPoolPasses() {
   registerConvertLinalgToPoolPass();
   registerConvertPoolToTosaPass();
   registerConvertTosaToPoolPass();
+  registerConvertPoolToLinalgPass();
+  registerPoolExpandPass();
   registerPoolDecomposeL2Pass();
   registerPoolInferShapesPass();
   registerPoolOptimizePass();

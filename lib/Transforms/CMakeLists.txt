@@ -1,5 +1,18 @@
 add_pool_library(PoolTransforms
   InferShapes.cpp
+  Bufferization.cpp
+  Expand/Arithmetic.cpp
+  Expand/ExpandPass.cpp
+  Expand/ExpandPools.cpp
+  Expand/ExpandQuantization.cpp
+  Expand/ExpandUnpool.cpp
+  Expand/FloatRecipes.cpp
+  Expand/Fusion.cpp
+  Expand/IndicesRecipe.cpp
+  Expand/IntegerDivision.cpp
+  Expand/IntegerRecipes.cpp
+  Expand/Sizes.cpp
+  Expand/StorageTypes.cpp
   Optimize/DecomposeL2.cpp
   Optimize/Elementwise.cpp
   Optimize/Optimize.cpp

@@ -1,0 +1,117 @@
+//===- Axis.cpp - Where an output finds its taps --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Axis.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+Axis Axis::getSliding(ImplicitLocOpBuilder &builder, WindowAxis window,
+                      Index input) {
+  OpFoldResult size = input.isDynamic()
+                          ? OpFoldResult(input.materialize(builder))
+                          : builder.getIndexAttr(*input.getConstant());
+  AxisExtents<OpFoldResult> extents =
+      resolveAxis(builder, builder.getLoc(), window, size);
+  window.ceilMode &= !window.isSame() && window.stride > 1;
+  // A single tap has no distance to another.
+  if (window.size == 1)
+    window.dilation = 1;
+  return {Sliding,
+          input,
+          Index(builder, extents.output),
+          window,
+          Index(builder, extents.padBefore),
+          Index(builder, extents.padAfter)};
+}
+
+int64_t Axis::getReachBefore() const {
+  int64_t span = window.getSpan();
+  return padBefore.getConstant().value_or(
+      window.padding == Padding::SameLower ? span / 2 : (span - 1) / 2);
+}
+
+int64_t Axis::getReachAfter() const {
+  if (kind != Sliding)
+    return 0;
+  int64_t span = window.getSpan();
+  if (!input.isDynamic() && !output.isDynamic())
+    return *max(getStart(output - 1) + span - input, 0).getConstant();
+  if (window.isSame())
+    return window.padding == Padding::SameLower ? (span - 1) / 2 : span / 2;
+  return window.padAfter + (window.ceilMode ? window.stride - 1 : 0);
+}
+
+std::optional<int64_t> Axis::getMaxTaps() const {
+  std::optional<int64_t> size = input.getConstant();
+  if (kind != Adaptive)
+    return std::min(window.size, size.value_or(window.size));
+  if (!size)
+    return std::nullopt;
+  int64_t windows = std::max<int64_t>(output.getConstant().value_or(1), 1);
+  return std::min(*size, *size / windows + 2);
+}
+
+Index Axis::getStart(Index position) const {
+  if (kind == Adaptive)
+    return isWhole() ? 0 : position * input / output;
+  return position * window.stride - padBefore;
+}
+
+Index Axis::getFirstTap(Index position) const {
+  Index start = getStart(position);
+  if (getReachBefore() == 0)
+    return start;
+  if (window.dilation == 1)
+    return max(start, 0);
+  return start +
+         divideCeil(max(0 - start, 0), window.dilation) * window.dilation;
+}
+
+Counts Axis::getCounts(Index position) const {
+  if (isWhole())
+    return {input, input};
+  if (kind == Adaptive) {
+    Index size =
+        divideCeil((position + 1) * input, output) - getStart(position);
+    return {size, size};
+  }
+  if (!isPadded())
+    return {window.size, window.size};
+  Index start = getStart(position);
+  return getCounts(0 - start, input - start);
+}
+
+Counts Axis::getCounts(Index before, Index remaining) const {
+  auto countTapsWithin = [&](Index distance) {
+    return divideCeil(clamp(distance, 0, window.getSpan()), window.dilation);
+  };
+  Index skipped = getReachBefore() > 0 ? countTapsWithin(before) : 0;
+  Index reached =
+      getReachAfter() > 0 ? countTapsWithin(remaining) : window.size;
+  return {reached - skipped, window.ceilMode
+                                 ? countTapsWithin(remaining + padAfter)
+                                 : window.size};
+}
+
+SmallVector<Axis> pool::getAxes(ImplicitLocOpBuilder &builder,
+                                ReduceWindowOp op,
+                                ArrayRef<OpFoldResult> inputSizes,
+                                ArrayRef<OpFoldResult> outputSizes) {
+  SmallVector<Axis> axes;
+  for (OpFoldResult size : inputSizes)
+    axes.push_back({Axis::Kept, Index(builder, size), Index(builder, size)});
+  for (auto [index, position] : llvm::enumerate(op.getAxes())) {
+    Axis &axis = axes[position];
+    if (WindowAttr window = op.getWindowAttr()) {
+      axis = Axis::getSliding(builder, window.getAxis(index), axis.input);
+    } else {
+      axis.kind = Axis::Adaptive;
+      axis.output = op.dropsAxes() ? 1 : Index(builder, outputSizes[position]);
+    }
+  }
+  return axes;
+}

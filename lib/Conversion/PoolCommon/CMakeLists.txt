@@ -1,0 +1,7 @@
+add_pool_library(PoolLoweringCommon
+  Axis.cpp
+  Index.cpp
+
+  LINK
+  PoolTransforms
+)

@@ -1,0 +1,333 @@
+//===- PoolToLinalg.cpp - Pools as linalg on tensors ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/PoolCommon/Axis.h"
+#include "PoolDialect/Conversion/Passes.h"
+#include "PoolDialect/Transforms/Expand.h"
+#include "Transforms/Expand/Arithmetic.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
+
+namespace mlir::pool {
+#define GEN_PASS_DEF_CONVERTPOOLTOLINALGPASS
+#include "PoolDialect/Conversion/Passes.h.inc"
+} // namespace mlir::pool
+
+using namespace mlir;
+using namespace mlir::pool;
+using utils::IteratorType;
+
+namespace {
+/// Lowers one op to a map, a padded reduction and a finishing map, which hosts
+/// can tile and fuse. Windows that a reduction cannot express, or only with a
+/// huge pad, get loops over their taps inside the finishing map instead.
+class LinalgLowering {
+public:
+  explicit LinalgLowering(ReduceWindowOp op);
+
+  ValueRange lower();
+
+private:
+  using Body = function_ref<SmallVector<Value>(ValueRange)>;
+
+  bool isStructured() const;
+  Type getSumType();
+
+  Value createEmpty(ArrayRef<Index> sizes, Type element);
+  SmallVector<OpFoldResult> getMixed(ArrayRef<Index> sizes);
+  ValueRange createGeneric(ValueRange inputs, ValueRange outputs,
+                           ArrayRef<AffineMap> maps, unsigned reductions,
+                           Body body);
+  ValueRange createMap(ValueRange inputs, ValueRange outputs, Body body);
+  Index getLoopIndex(unsigned loop);
+  SmallVector<Value> inlineRegion(Region &region, ValueRange arguments);
+
+  Value mapElement(ArrayRef<Index> coordinates, ValueRange elements);
+  Value accumulate(Value sum, Value value);
+  Value mapInputs();
+  Value pad(Value mapped);
+  Value reduce(Value padded);
+  Value loopOverTaps(ArrayRef<Index> positions, SmallVector<Index> coordinates,
+                     Value sum);
+
+  ReduceWindowOp op;
+  Arithmetic math;
+  SmallVector<Axis> axes;
+};
+} // namespace
+
+LinalgLowering::LinalgLowering(ReduceWindowOp op)
+    : op(op), math(op.getLoc(), op) {
+  axes = getAxes(math, op,
+                 tensor::getMixedSizes(math, op.getLoc(), op.getInputs()[0]),
+                 tensor::getMixedSizes(math, op.getLoc(), op.getOutputs()[0]));
+}
+
+bool LinalgLowering::isStructured() const {
+  static constexpr int64_t kSmallPad = 16;
+  return llvm::all_of(axes, [](const Axis &axis) {
+    if (axis.kind == Axis::Adaptive)
+      return axis.isWhole();
+    return std::max(axis.getReachBefore(), axis.getReachAfter()) <=
+           std::max(axis.input.getConstant().value_or(0), kSmallPad);
+  });
+}
+
+/// A long chain of f32 additions would lose more than the error bound allows.
+Type LinalgLowering::getSumType() {
+  constexpr double kMaxChain = 128;
+  double taps = 1;
+  for (const Axis &axis : axes)
+    taps *= axis.getMaxTaps().value_or(INT64_MAX);
+  Type type = op.getAccumulatorType();
+  if (op.getCombiner() == Combiner::Add && type.isF32() && taps > kMaxChain)
+    return math.getF64Type();
+  return type;
+}
+
+SmallVector<OpFoldResult> LinalgLowering::getMixed(ArrayRef<Index> sizes) {
+  return llvm::map_to_vector(sizes, [&](Index size) -> OpFoldResult {
+    if (size.isDynamic())
+      return size.materialize(math);
+    return math.getIndexAttr(*size.getConstant());
+  });
+}
+
+Value LinalgLowering::createEmpty(ArrayRef<Index> sizes, Type element) {
+  return tensor::EmptyOp::create(math, getMixed(sizes), element);
+}
+
+ValueRange LinalgLowering::createGeneric(ValueRange inputs, ValueRange outputs,
+                                         ArrayRef<AffineMap> maps,
+                                         unsigned reductions, Body body) {
+  SmallVector<IteratorType> loops(maps.front().getNumDims() - reductions,
+                                  IteratorType::parallel);
+  loops.append(reductions, IteratorType::reduction);
+  auto buildBody = [&](OpBuilder &nested, Location, ValueRange arguments) {
+    OpBuilder::InsertionGuard guard(math);
+    math.setInsertionPointToEnd(nested.getBlock());
+    linalg::YieldOp::create(math, body(arguments));
+  };
+  return linalg::GenericOp::create(math, TypeRange(outputs), inputs, outputs,
+                                   maps, loops, buildBody)
+      .getResults();
+}
+
+ValueRange LinalgLowering::createMap(ValueRange inputs, ValueRange outputs,
+                                     Body body) {
+  SmallVector<AffineMap> maps(
+      inputs.size() + outputs.size(),
+      math.getMultiDimIdentityMap(
+          cast<ShapedType>(outputs[0].getType()).getRank()));
+  return createGeneric(inputs, outputs, maps, 0, [&](ValueRange arguments) {
+    return body(arguments.take_front(inputs.size()));
+  });
+}
+
+Index LinalgLowering::getLoopIndex(unsigned loop) {
+  return {math, linalg::IndexOp::create(math, loop).getResult()};
+}
+
+SmallVector<Value> LinalgLowering::inlineRegion(Region &region,
+                                                ValueRange arguments) {
+  IRMapping values;
+  values.map(region.getArguments(), arguments);
+  for (Operation &nested : region.front().without_terminator())
+    math.clone(nested, values);
+  return llvm::map_to_vector(
+      region.front().getTerminator()->getOperands(),
+      [&](Value value) { return values.lookupOrDefault(value); });
+}
+
+Value LinalgLowering::mapElement(ArrayRef<Index> coordinates,
+                                 ValueRange elements) {
+  Index position = 0;
+  if (!op.getPosition().use_empty())
+    for (size_t axis : llvm::seq<size_t>(
+             op.getAxes().empty() ? 0 : op.getAxes().front(), axes.size()))
+      position = position * axes[axis].input + coordinates[axis];
+  SmallVector<Value> arguments = {
+      position.materialize(math, op.getPosition().getType())};
+  llvm::append_range(arguments, elements);
+  return inlineRegion(op.getMap(), arguments).front();
+}
+
+Value LinalgLowering::accumulate(Value sum, Value value) {
+  return math.combine(op.getCombiner(), sum,
+                      math.convert(value, sum.getType()));
+}
+
+Value LinalgLowering::mapInputs() {
+  Block &map = op.getMap().front();
+  if (op.getInputs().size() == 1 &&
+      map.getTerminator()->getOperand(0) == map.getArguments().back())
+    return op.getInputs()[0];
+  Value mapped = createEmpty(
+      llvm::map_to_vector(axes, [](const Axis &axis) { return axis.input; }),
+      op.getAccumulatorType());
+  return createMap(op.getInputs(), mapped, [&](ValueRange elements) {
+    SmallVector<Index> coordinates;
+    if (!op.getPosition().use_empty())
+      for (unsigned loop : llvm::seq<unsigned>(axes.size()))
+        coordinates.push_back(getLoopIndex(loop));
+    return SmallVector<Value>{mapElement(coordinates, elements)};
+  })[0];
+}
+
+Value LinalgLowering::pad(Value mapped) {
+  if (llvm::none_of(axes, [](const Axis &axis) { return axis.isPadded(); }))
+    return mapped;
+  SmallVector<Index> low, high;
+  for (const Axis &axis : axes) {
+    low.push_back(axis.padBefore);
+    high.push_back(axis.getReachAfter());
+  }
+  return tensor::PadOp::create(
+      math, Type(), mapped, getMixed(low), getMixed(high),
+      arith::ConstantOp::create(math, op.getIdentity()).getResult());
+}
+
+Value LinalgLowering::reduce(Value padded) {
+  unsigned outputRank =
+      cast<ShapedType>(op.getOutputs()[0].getType()).getRank();
+  SmallVector<AffineExpr> coordinates, outputLoops, windowLoops;
+  SmallVector<Index> outputSizes, windowSizes;
+  for (const Axis &axis : axes) {
+    AffineExpr position = math.getAffineConstantExpr(0);
+    if (axis.kind == Axis::Kept || !op.dropsAxes()) {
+      outputLoops.push_back(math.getAffineDimExpr(outputLoops.size()));
+      outputSizes.push_back(axis.output);
+      if (!axis.isWhole())
+        position = outputLoops.back() * axis.window.stride;
+    }
+    if (axis.kind != Axis::Kept) {
+      windowLoops.push_back(
+          math.getAffineDimExpr(outputRank + windowLoops.size()));
+      windowSizes.push_back(axis.isWhole() ? axis.input : axis.window.size);
+      position = position + windowLoops.back() * axis.window.dilation;
+    }
+    coordinates.push_back(position);
+  }
+  auto getMap = [&](ArrayRef<AffineExpr> results) {
+    return AffineMap::get(axes.size() +
+                              (op.dropsAxes() ? 0 : windowLoops.size()),
+                          0, results, math.getContext());
+  };
+
+  Value identity = math.convert(
+      arith::ConstantOp::create(math, op.getIdentity()), getSumType());
+  Value sums = linalg::FillOp::create(math, identity,
+                                      createEmpty(outputSizes, getSumType()))
+                   .getResult(0);
+  // As in linalg's own pools, an operand that is never read sizes the window.
+  SmallVector<Value> inputs = {padded};
+  SmallVector<AffineMap> maps = {getMap(coordinates), getMap(outputLoops)};
+  if (op.getWindowAttr()) {
+    inputs.push_back(createEmpty(windowSizes, op.getAccumulatorType()));
+    maps.insert(maps.begin() + 1, getMap(windowLoops));
+  }
+  return createGeneric(inputs, sums, maps, windowLoops.size(),
+                       [&](ValueRange arguments) {
+                         return SmallVector<Value>{
+                             accumulate(arguments.back(), arguments.front())};
+                       })[0];
+}
+
+Value LinalgLowering::loopOverTaps(ArrayRef<Index> positions,
+                                   SmallVector<Index> coordinates, Value sum) {
+  if (coordinates.size() == axes.size()) {
+    SmallVector<Value> at = llvm::map_to_vector(
+        coordinates, [&](Index index) { return index.materialize(math); });
+    SmallVector<Value> elements;
+    for (Value input : op.getInputs())
+      elements.push_back(tensor::ExtractOp::create(math, input, at));
+    return accumulate(sum, mapElement(coordinates, elements));
+  }
+  const Axis &axis = axes[coordinates.size()];
+  Index position = positions[coordinates.size()];
+  coordinates.push_back(axis.getFirstTap(position));
+  if (axis.kind == Axis::Kept)
+    return loopOverTaps(positions, coordinates, sum);
+
+  auto loop =
+      scf::ForOp::create(math, Index(0).materialize(math),
+                         axis.getCounts(position).taps.materialize(math),
+                         Index(1).materialize(math), sum);
+  OpBuilder::InsertionGuard guard(math);
+  math.setInsertionPointToStart(loop.getBody());
+  coordinates.back() =
+      coordinates.back() +
+      Index(math, loop.getInductionVar()) * axis.window.dilation;
+  scf::YieldOp::create(
+      math, loopOverTaps(positions, coordinates, loop.getRegionIterArg(0)));
+  return loop.getResult(0);
+}
+
+ValueRange LinalgLowering::lower() {
+  SmallVector<Value> inputs(op.getExtras());
+  if (isStructured())
+    inputs.push_back(reduce(pad(mapInputs())));
+
+  return createMap(inputs, op.getOutputs(), [&](ValueRange elements) {
+    SmallVector<Index> positions;
+    Counts counts;
+    unsigned loop = 0;
+    for (const Axis &axis : axes) {
+      bool isDropped = axis.kind != Axis::Kept && op.dropsAxes();
+      positions.push_back(isDropped ? 0 : getLoopIndex(loop++));
+      counts = counts * axis.getCounts(positions.back());
+    }
+    Value sum = isStructured()
+                    ? elements.back()
+                    : loopOverTaps(positions, {},
+                                   math.convert(arith::ConstantOp::create(
+                                                    math, op.getIdentity()),
+                                                getSumType()));
+    SmallVector<Value> arguments = {
+        math.convert(sum, op.getAccumulatorType()),
+        counts.taps.materialize(math, op.getTaps().getType()),
+        counts.cells.materialize(math, op.getCells().getType())};
+    llvm::append_range(arguments, elements.take_front(op.getExtras().size()));
+    return inlineRegion(op.getFinish(), arguments);
+  });
+}
+
+/// Index arithmetic is built before it is known to be needed.
+static void eraseDeadScalars(ValueRange results) {
+  results.front().getDefiningOp()->walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
+          op->erase();
+      });
+}
+
+namespace {
+struct PoolToLinalgPass
+    : pool::impl::ConvertPoolToLinalgPassBase<PoolToLinalgPass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    getExpansionDialects(registry);
+  }
+
+  void runOnOperation() override {
+    // The host's own fusion knows best what to do with the neighbours.
+    expandPoolOps(getOperation(), /*fuse=*/false);
+    getOperation().walk([&](ReduceWindowOp op) {
+      if (!op.hasPureTensorSemantics()) {
+        op.emitOpError("is on buffers; convert it to linalg before "
+                       "bufferization, or use --convert-pool-to-affine");
+        return signalPassFailure();
+      }
+      ValueRange results = LinalgLowering(op).lower();
+      op->replaceAllUsesWith(results);
+      op.erase();
+      eraseDeadScalars(results);
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,87 @@
+//===- FloatRecipes.cpp - The arithmetic of pools on floats ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Recipe.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::pool;
+
+/// Returns |`value`|^`power`, by multiplication where that is short.
+static Value raiseMagnitude(Arithmetic &math, Value value, double power) {
+  constexpr double kMaxMultipliedPower = 16;
+  if (power == 0.5)
+    return math.make<math::SqrtOp>(math.make<math::AbsFOp>(value));
+  if (power > kMaxMultipliedPower || power != std::trunc(power))
+    return math.make<math::PowFOp>(math.make<math::AbsFOp>(value),
+                                   math.real(value, power));
+  if (power == 1)
+    return math.make<math::AbsFOp>(value);
+  if (std::fmod(power, 2) != 0)
+    return math.make<arith::MulFOp>(raiseMagnitude(math, value, power - 1),
+                                    math.make<math::AbsFOp>(value));
+  Value root = power == 2 ? value : raiseMagnitude(math, value, power / 2);
+  return math.make<arith::MulFOp>(root, root);
+}
+
+static Value buildAverage(Arithmetic &math, PoolingOpInterface op,
+                          FinishArguments window) {
+  Value count = op.getCountIncludePad() ? window.cells : window.taps;
+  // The mean of nothing is NaN, but an empty window averages to 0.
+  if (!isa<MeanOp>(op))
+    count = math.with<arith::MaxSIOp>(count, 1);
+  Value sum = window.combined;
+  Value divisor = math.convert(count, sum.getType());
+  if (!op.getWindowAttr())
+    return math.make<arith::DivFOp>(sum, divisor);
+  // A division would cost more than all the additions of a small window.
+  return math.make<arith::MulFOp>(
+      sum, math.make<arith::DivFOp>(math.real(sum, 1), divisor));
+}
+
+static Combiner getCombiner(PoolingOpInterface op) {
+  if (isa<MaxOp, AdaptiveMaxOp>(op))
+    return op.getIgnoreNan() ? Combiner::MaxIgnoreNan : Combiner::Max;
+  if (isa<MinOp>(op))
+    return op.getIgnoreNan() ? Combiner::MinIgnoreNan : Combiner::Min;
+  return Combiner::Add;
+}
+
+Recipe pool::getFloatRecipe(PoolingOpInterface op) {
+  Type element = op.getInput().getType().getElementType();
+  std::optional<double> power;
+  if (auto lp = dyn_cast<LpOp>(*op))
+    power = lp.getP().convertToDouble();
+  else if (isa<L2Op>(op))
+    power = 2;
+
+  auto map = [=](Arithmetic &math, MapArguments tap) {
+    Value value = math.convert(tap.element,
+                               element.isF64() ? element : math.getF32Type());
+    return power ? raiseMagnitude(math, value, *power) : value;
+  };
+  auto finish = [=](Arithmetic &math, FinishArguments window) mutable {
+    Value value = window.combined;
+    if (isa<AvgOp, L2Op, AdaptiveAvgOp, MeanOp>(op))
+      value = buildAverage(math, op, window);
+    if (power == 2)
+      value = math.make<math::SqrtOp>(value);
+    else if (power && power != 1)
+      value = raiseMagnitude(math, value, 1 / *power);
+    // Rounding is monotone, so the clamp can come first, in the wider type.
+    auto roundBound = [&](double bound) {
+      return FloatAttr::get(element, bound).getValueAsDouble();
+    };
+    if (ClampAttr clamp = op.getClampAttr())
+      value = math.clampReal(value, roundBound(clamp.getLower()),
+                             roundBound(clamp.getUpper()));
+    return SmallVector<Value>{math.convert(value, element)};
+  };
+  return {getCombiner(op), map, finish};
+}

@@ -1,0 +1,160 @@
+//===- IntegerDivision.cpp - Exact division in vector lanes ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "IntegerDivision.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::pool;
+using arith::CmpIPredicate;
+
+/// With m = floor(65535 / n), the high half of (x + 1) * m is floor(x / n) as
+/// long as the error (x + 1) * (65536 - m * n) stays within 65536.
+static bool isExactInHalfWords(DivisionBounds bounds) {
+  for (int64_t n = 1; n <= bounds.maxDivisor; ++n) {
+    int64_t half = n / 2, error = 65536 - 65535 / n * n;
+    if ((bounds.maxQuotient * n + half + 1) * error > 65536)
+      return false;
+  }
+  return true;
+}
+
+/// Divides a dividend that is not negative, after adding `bias`.
+static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
+                             Value bias) {
+  Type i16 = math.getI16Type(), i32 = math.getI32Type();
+  Value real = math.convert(divisor, math.getF32Type());
+  Value multiplier = math.convert(
+      math.convert(math.make<arith::DivFOp>(math.real(real, 65535), real), i32),
+      i16);
+  Value biased = math.make<arith::AddIOp>(
+      dividend, math.convert(math.with<arith::AddIOp>(bias, 1), i16));
+  return arith::MulUIExtendedOp::create(math, biased, multiplier).getHigh();
+}
+
+/// Half a unit more puts the quotient at least 0.5 / n from an integer, which
+/// two roundings of the given `type` cannot bridge.
+static Value divideReals(Arithmetic &math, Value dividend, Value divisor,
+                         Value bias, Type type, DivisionBounds bounds) {
+  Value real = math.convert(dividend, type);
+  Value offset =
+      math.make<arith::AddFOp>(math.convert(bias, type), math.real(real, 0.5));
+  if (bounds.mayBeNegative)
+    offset = math.make<math::CopySignOp>(offset, real);
+  Value reciprocal =
+      math.make<arith::DivFOp>(math.real(real, 1), math.convert(divisor, type));
+  Value quotient = math.make<arith::MulFOp>(
+      math.make<arith::AddFOp>(real, offset), reciprocal);
+  Type whole = math.getIntegerType(bounds.maxQuotient <= 0x1p31 ? 32 : 64);
+  return math.convert(math.convert(quotient, whole), dividend.getType());
+}
+
+Value pool::buildDivision(Arithmetic &math, Value dividend, Value divisor,
+                          Rounding rounding, DivisionBounds bounds) {
+  Type type = dividend.getType();
+  Value bias = rounding == Rounding::TiesAway
+                   ? math.with<arith::ShRUIOp>(divisor, 1)
+                   : math.integer(divisor, 0);
+  bool inHalfWords = type.isInteger(16) && isExactInHalfWords(bounds);
+  double maxDividend = bounds.maxDivisor * (bounds.maxQuotient + 1);
+  if (!inHalfWords && maxDividend < 0x1p50)
+    return divideReals(math, dividend, divisor, bias,
+                       maxDividend < 0x1p21 ? Type(math.getF32Type())
+                                            : Type(math.getF64Type()),
+                       bounds);
+
+  Value magnitude =
+      bounds.mayBeNegative ? math.make<math::AbsIOp>(dividend) : dividend;
+  Value quotient;
+  if (inHalfWords) {
+    quotient = divideHalfWords(math, magnitude, divisor, bias);
+  } else {
+    Type wide =
+        math.getIntegerType(std::max(64u, type.getIntOrFloatBitWidth()));
+    Value biased = math.make<arith::AddIOp>(math.convert(magnitude, wide),
+                                            math.convert(bias, wide));
+    quotient = math.convert(
+        math.make<arith::DivUIOp>(biased, math.convert(divisor, wide)), type);
+  }
+  if (!bounds.mayBeNegative)
+    return quotient;
+  return math.select(
+      math.compare(CmpIPredicate::slt, dividend, 0),
+      math.make<arith::SubIOp>(math.integer(quotient, 0), quotient), quotient);
+}
+
+/// Returns floor((`value` * `multiplier` + 2^30) / 2^31) for a multiplier below
+/// 2^31, splitting a `value` that is wider than 32 bits.
+static Value multiplyFixedPoint(Arithmetic &math, Value value, Value multiplier,
+                                bool isWide) {
+  auto rounded = [&](Value factor) {
+    Value product = math.make<arith::MulIOp>(factor, multiplier);
+    return math.with<arith::ShRSIOp>(math.with<arith::AddIOp>(product, 1 << 30),
+                                     31);
+  };
+  if (!isWide)
+    return rounded(value);
+  Value high = math.make<arith::MulIOp>(math.with<arith::ShRSIOp>(value, 31),
+                                        multiplier);
+  return math.make<arith::AddIOp>(
+      high, rounded(math.with<arith::AndIOp>(value, llvm::maxIntN(32))));
+}
+
+/// Divides by 2^`shift`, with ties away from zero.
+static Value shiftRounding(Arithmetic &math, Value value, Value shift) {
+  Value half = math.with<arith::ShRUIOp>(
+      math.make<arith::ShLIOp>(math.integer(shift, 1), shift), 1);
+  Value belowHalf =
+      math.with<arith::MaxSIOp>(math.with<arith::SubIOp>(half, 1), 0);
+  Value bias =
+      math.select(math.compare(CmpIPredicate::slt, value, 0), belowHalf, half);
+  return math.make<arith::ShRSIOp>(math.make<arith::AddIOp>(value, bias),
+                                   shift);
+}
+
+Value pool::buildRescaledMean(Arithmetic &math, Value sum, Value count,
+                              double scale, double maxSum) {
+  int exponent = 0;
+  int64_t mantissa = std::round(std::frexp(scale, &exponent) * 0x1p31);
+  if (mantissa == int64_t(1) << 31) {
+    mantissa /= 2;
+    ++exponent;
+  }
+  if (exponent < -31)
+    mantissa = exponent = 0;
+
+  // The division by the count is folded into the multiplier and the shift.
+  Type i64 = math.getI64Type();
+  count = math.convert(count, i64);
+  Value countBits = math.make<arith::SubIOp>(
+      math.integer(count, 63), math.make<math::CountLeadingZerosOp>(count));
+  Value moved =
+      math.with<arith::MinSIOp>(countBits, std::min(32, 31 + exponent));
+  Value multiplier = math.make<arith::DivUIOp>(
+      math.make<arith::ShLIOp>(math.integer(count, mantissa), moved), count);
+  Value shift = math.make<arith::SubIOp>(moved, math.integer(moved, exponent));
+
+  sum = math.convert(sum, i64);
+  // Anything but zero saturates at this shift already.
+  constexpr int kMaxLeftShift = 20;
+  int maxLeftShift = std::clamp(exponent, 0, kMaxLeftShift);
+  if (exponent > kMaxLeftShift) {
+    constexpr int64_t kSaturating = int64_t(1) << 42;
+    sum = math.clampInteger(sum, {-kSaturating, kSaturating},
+                            {INT64_MIN, INT64_MAX});
+  }
+  if (maxLeftShift > 0) {
+    Value left = math.make<arith::SubIOp>(math.integer(shift, 0), shift);
+    sum = math.make<arith::ShLIOp>(
+        sum, math.clampInteger(left, {0, maxLeftShift}, {-64, INT64_MAX}));
+  }
+  bool isWide = std::ldexp(maxSum, maxLeftShift) >= 0x1p31;
+  return shiftRounding(math, multiplyFixedPoint(math, sum, multiplier, isWide),
+                       math.with<arith::MaxSIOp>(shift, 0));
+}

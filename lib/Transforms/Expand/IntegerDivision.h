@@ -1,0 +1,37 @@
+//===- IntegerDivision.h - Exact division in vector lanes -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_TRANSFORMS_EXPAND_INTEGERDIVISION_H
+#define POOLDIALECT_LIB_TRANSFORMS_EXPAND_INTEGERDIVISION_H
+
+#include "Arithmetic.h"
+
+namespace mlir::pool {
+
+/// What is known of a division. Doubles, because the products can pass 64 bits.
+struct DivisionBounds {
+  double maxDivisor;
+  double maxQuotient;
+  bool mayBeNegative;
+};
+
+enum class Rounding { TowardZero, TiesAway };
+
+/// Divides the integer `dividend` by a positive `divisor`, exactly, into the
+/// dividend's type. No CPU divides integer vectors, so this multiplies by a
+/// reciprocal in the narrowest lanes that `bounds` allow.
+Value buildDivision(Arithmetic &math, Value dividend, Value divisor,
+                    Rounding rounding, DivisionBounds bounds);
+
+/// Returns round(`sum` * `scale` / `count`) as an i64, with the roundings of
+/// LiteRT's reference MEAN. The magnitude of `sum` is at most `maxSum`. A
+/// result beyond 2^16 may come out as any other value beyond that.
+Value buildRescaledMean(Arithmetic &math, Value sum, Value count, double scale,
+                        double maxSum);
+
+} // namespace mlir::pool
+
+#endif // POOLDIALECT_LIB_TRANSFORMS_EXPAND_INTEGERDIVISION_H
