@@ -6,6 +6,7 @@ add_pool_library(PoolPipelines
   PoolFromTosa
   PoolIR
   PoolToTosa
+  PoolToAffine
   PoolToLinalg
   PoolTransforms
 )

@@ -21,6 +21,7 @@ void pool::registerPoolPasses() {
   registerConvertLinalgToPoolPass();
   registerConvertPoolToTosaPass();
   registerConvertTosaToPoolPass();
+  registerConvertPoolToAffinePass();
   registerConvertPoolToLinalgPass();
   registerPoolExpandPass();
   registerPoolDecomposeL2Pass();

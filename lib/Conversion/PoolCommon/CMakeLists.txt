@@ -5,3 +5,4 @@ add_pool_library(PoolLoweringCommon
   LINK
   PoolTransforms
 )
+target_include_directories(PoolLoweringCommon PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -6,7 +6,7 @@
 
 #include "Index.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "Transforms/Expand/Arithmetic.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -30,8 +30,7 @@ Value Index::materialize(ImplicitLocOpBuilder &builder, Type type) const {
     return arith::ConstantOp::create(builder,
                                      builder.getIntegerAttr(type, constant));
   if (isa<VectorType>(value.getType()))
-    return convertScalarToDtype(builder, builder.getLoc(), value, type,
-                                /*isUnsignedCast=*/false);
+    return Arithmetic(builder.getLoc(), builder).convert(value, type);
   return getValueOrCreateCastToIndexLike(builder, builder.getLoc(), type,
                                          value);
 }

@@ -1,0 +1,172 @@
+//===- AxisTile.cpp - Neighbouring windows on one axis --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "AxisTile.h"
+
+#include "TapLoop.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+/// Longer runs of taps become loops, which bounds the code for any window.
+constexpr int64_t kMaxUnrolledTaps = 8;
+
+AxisTile::AxisTile(Kernel &kernel, const Axis &axis, Index origin,
+                   int64_t outputs, Index pitch)
+    : kernel(kernel), axis(axis), origin(origin), outputs(outputs),
+      pitch(pitch), start(axis.getStart(origin)),
+      anchor(arith::ConstantIndexOp::create(kernel.math, 0)) {}
+
+AxisTile AxisTile::getUnpadded(Kernel &kernel, WindowAxis window,
+                               int64_t outputs, Index pitch) {
+  int64_t cells = (outputs - 1) * window.stride + window.getSpan();
+  Axis axis{Axis::Sliding, cells, outputs,
+            WindowAxis{window.size, window.stride, window.dilation}};
+  return {kernel, axis, 0, outputs, pitch};
+}
+
+const AxisTile::Cell &AxisTile::getCell(int64_t index) {
+  auto [entry, isNew] = cells.try_emplace(index);
+  Cell &cell = entry->second;
+  if (!isNew)
+    return cell;
+
+  OpBuilder::InsertionGuard guard(kernel.math);
+  kernel.math.setInsertionPoint(anchor);
+  const WindowAxis &window = axis.window;
+  int64_t before = axis.getReachBefore(), after = axis.getReachAfter();
+  int64_t length = (outputs - 1) * window.stride + window.getSpan();
+  if (index >= before && index < length - after) {
+    cell.offset = start * pitch + index * pitch;
+    return cell;
+  }
+
+  Index wanted = start + index, inside = wanted;
+  if (index < before)
+    inside = max(inside, 0);
+  if (index >= length - after)
+    inside = min(inside, axis.input - 1);
+  cell.offset = inside * pitch;
+  // The nearest cell belongs to the same window, if that has no gaps and is not
+  // all padding.
+  if (!kernel.isIdempotent() || window.dilation > 1 ||
+      std::max(before, after) >= window.size)
+    cell.isInside = kernel.math.make<arith::CmpIOp>(
+        arith::CmpIPredicate::eq, wanted.materialize(kernel.math),
+        inside.materialize(kernel.math));
+  return cell;
+}
+
+Counts AxisTile::getCounts(int64_t output) {
+  int64_t stride = axis.window.stride;
+  if (!kernel.usesCounts() ||
+      (output * stride >= axis.getReachBefore() &&
+       (outputs - 1 - output) * stride >= axis.getReachAfter()))
+    return {axis.window.size, axis.window.size};
+  OpBuilder::InsertionGuard guard(kernel.math);
+  kernel.math.setInsertionPoint(anchor);
+  return axis.getCounts(origin + output);
+}
+
+/// One pass over a tile. Overlapping windows are taken in groups: the cells
+/// that a group has in common are combined once, and each window adds a suffix
+/// of the cells before those and a prefix of the cells behind. That is about
+/// three steps for each output plus a share of the common part, and nothing is
+/// ever subtracted, so a value spoils only the windows that hold it.
+class AxisTile::Slider {
+public:
+  Slider(AxisTile &tile, int64_t vectors, int64_t width, Reader read)
+      : tile(tile), kernel(tile.kernel), window(tile.axis.window),
+        vectors(vectors), width(width), read(read) {}
+
+  void slideGroup(int64_t first, int64_t count,
+                  function_ref<void(int64_t, ArrayRef<Partial>)> emit) {
+    int64_t stride = window.stride, base = first * stride;
+    int64_t lead = (count - 1) * stride;
+    SmallVector<Partials> fronts(count);
+    fronts.back() = addCells({}, base + lead, window.size - lead);
+    for (int64_t output = count - 2; output >= 0; --output)
+      fronts[output] =
+          addCells(fronts[output + 1], base + output * stride, stride);
+
+    Partials back;
+    for (int64_t output = 0; output < count; ++output) {
+      if (output > 0)
+        back =
+            addCells(back, base + window.size + (output - 1) * stride, stride);
+      emit(first + output, kernel.combine(fronts[output], back));
+    }
+  }
+
+private:
+  Partials readCell(int64_t index) {
+    if (auto known = loaded.find(index); known != loaded.end())
+      return known->second;
+    Cell cell = tile.getCell(index);
+    Partials partials = read(cell.offset);
+    if (cell.isInside)
+      for (Partial &partial : partials)
+        partial = kernel.keepWhere(cell.isInside, partial);
+    return loaded[index] = partials;
+  }
+
+  /// Combines `count` taps from cell `first` on into `partials`.
+  Partials addCells(Partials partials, int64_t first, int64_t count) {
+    if (count > kMaxUnrolledTaps)
+      return kernel.combine(partials, loopOverCells(first, count));
+    for (int64_t tap = 0; tap < count; ++tap)
+      partials =
+          kernel.combine(partials, readCell(first + tap * window.dilation));
+    return partials;
+  }
+
+  /// The loop visits only the taps inside the input.
+  Partials loopOverCells(int64_t first, int64_t count) {
+    Index begin = tile.start + first, skipped = 0, reached = count;
+    auto countTapsWithin = [&](Index distance) {
+      return min(divideCeil(max(distance, 0), window.dilation), count);
+    };
+    if (first < tile.axis.getReachBefore())
+      skipped = countTapsWithin(0 - begin);
+    if (tile.axis.getReachAfter() > 0)
+      reached = countTapsWithin(tile.axis.input - begin);
+    Index offset = (begin + skipped * window.dilation) * tile.pitch;
+    Index step = window.dilation * tile.pitch;
+    return reduceTaps(
+        kernel,
+        {reached - skipped, count, vectors, width, /*isInnermost=*/true},
+        [&](Index tap) { return read(offset + tap * step); });
+  }
+
+  AxisTile &tile;
+  Kernel &kernel;
+  const WindowAxis &window;
+  int64_t vectors;
+  int64_t width;
+  Reader read;
+  DenseMap<int64_t, Partials> loaded;
+};
+
+void AxisTile::slide(int64_t vectors, int64_t width, Reader read,
+                     function_ref<void(int64_t, ArrayRef<Partial>)> emit) {
+  const WindowAxis &window = axis.window;
+  // A group must have two cells in common to save anything.
+  int64_t limit = window.dilation > 1 || window.size < 2
+                      ? 1
+                      : (window.size - 2) / window.stride + 1;
+  int64_t group = llvm::divideCeil(outputs, llvm::divideCeil(outputs, limit));
+  Slider slider(*this, vectors, width, read);
+  for (int64_t first = 0; first < outputs; first += group)
+    slider.slideGroup(first, std::min(group, outputs - first), emit);
+}
+
+Partials AxisTile::slide(int64_t width, function_ref<Partial(Index)> read) {
+  Partials results;
+  slide(
+      1, width, [&](Index offset) { return Partials{read(offset)}; },
+      [&](int64_t, ArrayRef<Partial> result) { results.push_back(result[0]); });
+  return results;
+}

@@ -1,0 +1,73 @@
+//===- Band.cpp - A few output rows of one image --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Schedules.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+Band::Band(Kernel &kernel, const SlidingNest &nest, Index image, Index depth,
+           Index firstRow, int64_t rows)
+    : kernel(kernel), nest(nest), firstRow(firstRow),
+      inputOffset(image * (nest.depth.input * nest.rows.input *
+                           nest.getInputRowLength())),
+      outputOffset(
+          ((image * nest.depth.output + depth) * nest.rows.output + firstRow) *
+          nest.getOutputRowLength()),
+      depthTile(kernel, nest.depth, depth, 1,
+                nest.rows.input * nest.getInputRowLength()),
+      rowTile(kernel, nest.rows, firstRow, rows, nest.getInputRowLength()) {}
+
+void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
+                   std::optional<Blocks> columns,
+                   function_ref<void(Band &, Index)> body) {
+  Loops &loops = kernel.loops;
+  // A single row is shared among threads by its columns.
+  if (columns && nest.rows.output.is(1))
+    return loops.forSharedBlocks(
+        {nest.batch, nest.depth.output}, nest.columns.output, *columns,
+        [&](ArrayRef<Index> outer, Index column) {
+          Band band(kernel, nest, outer[0], outer[1], 0, 1);
+          body(band, column);
+        });
+  loops.forSharedBlocks(
+      {nest.batch, nest.depth.output}, nest.rows.output, rows,
+      [&](ArrayRef<Index> outer, Index row) {
+        Band band(kernel, nest, outer[0], outer[1], row, rows);
+        if (!columns)
+          return body(band, 0);
+        loops.forBlocks(nest.columns.output, *columns,
+                        [&](Index column) { body(band, column); });
+      });
+}
+
+Partials Band::reduceRows(Index offset, Lanes lanes) {
+  return rowTile.slide(lanes.width, [&](Index row) {
+    return depthTile.slide(lanes.width, [&](Index plane) {
+      return kernel.read(inputOffset + plane + row + offset, lanes);
+    })[0];
+  });
+}
+
+void Band::write(Index row, Index offset, Lanes lanes, Partial partial,
+                 Counts columnCounts) {
+  Counts counts;
+  if (kernel.usesCounts())
+    counts = depthTile.getCounts(0) *
+             (row.isDynamic() ? nest.rows.getCounts(firstRow + row)
+                              : rowTile.getCounts(*row.getConstant())) *
+             columnCounts;
+  kernel.write(outputOffset + row * nest.getOutputRowLength() + offset, lanes,
+               partial, counts);
+}
+
+void pool::forEachChannelVector(Kernel &kernel, Index channels, int64_t width,
+                                function_ref<void(Index, Lanes)> body) {
+  if (channels.getConstant().value_or(width) < width)
+    return body(0, {width, channels});
+  kernel.loops.forBlocks(channels, width,
+                         [&](Index first) { body(first, width); });
+}

@@ -1,0 +1,21 @@
+add_pool_library(PoolToAffine
+  AxisTile.cpp
+  Band.cpp
+  Kernel.cpp
+  KernelFunction.cpp
+  LaneRow.cpp
+  LineSchedule.cpp
+  Loops.cpp
+  Memory.cpp
+  Nest.cpp
+  Plan.cpp
+  PoolToAffine.cpp
+  ReduceSchedule.cpp
+  TapLoop.cpp
+  TileSchedule.cpp
+  VectorTarget.cpp
+
+  LINK
+  PoolLoweringCommon
+)
+target_include_directories(PoolToAffine PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -1,0 +1,215 @@
+//===- Kernel.cpp - A reduce_window's steps on vectors --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernel.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+Kernel::Kernel(Arithmetic &math, Loops loops, ReduceWindowOp op,
+               const IRMapping &values, const VectorTarget &target,
+               Index imageElements)
+    : math(math), loops(loops), target(target), op(op), values(values),
+      imageElements(imageElements), combiner(op.getCombiner()),
+      identity(op.getIdentity()), needsTaps(!op.getTaps().use_empty()),
+      needsCells(!op.getCells().use_empty()) {
+  Type type = op.getAccumulatorType();
+  unsigned bits = type.getIntOrFloatBitWidth();
+  comparesAsIntegers = (type.isF32() || type.isF64()) &&
+                       !target.hasFloatMaximum &&
+                       (combiner == Combiner::Max || combiner == Combiner::Min);
+  if (comparesAsIntegers)
+    identity = math.getIntegerAttr(
+        math.getIntegerType(bits),
+        combiner == Combiner::Max ? llvm::minIntN(bits) : llvm::maxIntN(bits));
+
+  runType = getStateType();
+  Operation *last =
+      op.getMap().front().getTerminator()->getOperand(0).getDefiningOp();
+  if (combiner == Combiner::Add &&
+      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(last) &&
+      last->getParentOp() == op) {
+    unsigned source = last->getOperand(0).getType().getIntOrFloatBitWidth();
+    if (source >= 8 && 2 * source < bits) {
+      extension = last;
+      runType = math.getIntegerType(2 * source);
+    }
+  }
+}
+
+// Without an instruction for it, a maximum that propagates NaN and orders the
+// zeros costs five. An integer maximum costs one, so floats are renumbered in
+// their order. Subtracting (or, for a minimum, adding) the number of NaNs of
+// one sign wraps those around to the winning end, next to the others, and puts
+// the losing infinity on the integer identity.
+
+static int64_t getNanShift(Type real, Combiner combiner) {
+  int64_t nans = llvm::maxUIntN(cast<FloatType>(real).getFPMantissaWidth() - 1);
+  return combiner == Combiner::Max ? -nans : nans;
+}
+
+/// Turns sign and magnitude into two's complement order, and back.
+static Value flipNegatives(Arithmetic &math, Value bits) {
+  unsigned width = getElementTypeOrSelf(bits).getIntOrFloatBitWidth();
+  Value sign = math.with<arith::ShRSIOp>(bits, width - 1);
+  return math.make<arith::XOrIOp>(
+      bits, math.with<arith::AndIOp>(sign, llvm::maxIntN(width)));
+}
+
+Value Kernel::toOrderedInteger(Value real) {
+  Value bits = math.make<arith::BitcastOp>(
+      VectorType::get(getWidth(real), getStateType()), real);
+  return math.with<arith::AddIOp>(
+      flipNegatives(math, bits),
+      getNanShift(op.getAccumulatorType(), combiner));
+}
+
+Value Kernel::fromOrderedInteger(Value key) {
+  Type real = op.getAccumulatorType();
+  Value bits = flipNegatives(
+      math, math.with<arith::SubIOp>(key, getNanShift(real, combiner)));
+  return math.make<arith::BitcastOp>(VectorType::get(getWidth(key), real),
+                                     bits);
+}
+
+/// What depends only on scalars stays scalar, so that it can leave the loops.
+/// Returns what the region yields, or the operands of the op to `stop` at.
+SmallVector<Value> Kernel::inlineRegion(Region &region, ValueRange arguments,
+                                        int64_t width, Operation *stop) {
+  IRMapping local = values;
+  local.map(region.getArguments(), arguments);
+  auto lookUp = [&](Value value) { return local.lookup(value); };
+  if (!stop)
+    stop = region.front().getTerminator();
+  for (Operation &original : region.front()) {
+    if (&original == stop)
+      break;
+    SmallVector<Value> operands =
+        llvm::map_to_vector(original.getOperands(), lookUp);
+    SmallVector<Type> types(original.getResultTypes());
+    if (llvm::any_of(TypeRange(operands), llvm::IsaPred<VectorType>)) {
+      for (Value &operand : operands)
+        operand = spread(math, operand, width);
+      for (Type &type : types)
+        type = VectorType::get(width, type);
+    }
+    Operation *copy = clone(math, &original, types, operands);
+    SmallVector<Value> folded;
+    if (succeeded(math.tryFold(copy, folded)) && !folded.empty())
+      copy->erase();
+    else
+      folded = copy->getResults();
+    local.map(original.getResults(), folded);
+  }
+  return llvm::map_to_vector(stop->getOperands(), [&](Value value) {
+    return spread(math, lookUp(value), width);
+  });
+}
+
+Partial Kernel::read(Index offset, Lanes lanes, bool inRunType) {
+  SmallVector<Value> arguments(ReduceWindowOp::kLeadingMapArguments);
+  if (BlockArgument position = op.getPosition(); !position.use_empty()) {
+    Type type = position.getType();
+    auto steps = llvm::map_to_vector(llvm::seq(lanes.width), [&](int64_t lane) {
+      return APInt(type.getIntOrFloatBitWidth(), lane);
+    });
+    Index laneNumbers(math,
+                      math.make<arith::ConstantOp>(DenseIntElementsAttr::get(
+                          VectorType::get(lanes.width, type), steps)));
+    arguments[0] =
+        (laneNumbers + offset % imageElements).materialize(math, type);
+  }
+  for (Value input : op.getInputs())
+    arguments.push_back(load(values.lookup(input), offset, lanes));
+
+  if (inRunType && extension) {
+    Value narrow =
+        inlineRegion(op.getMap(), arguments, lanes.width, extension)[0];
+    return {math.convert(narrow, runType, isa<arith::ExtUIOp>(extension))};
+  }
+  Value mapped = inlineRegion(op.getMap(), arguments, lanes.width)[0];
+  return {comparesAsIntegers ? toOrderedInteger(mapped) : mapped,
+          combiner == Combiner::MaxIgnoreNan ||
+              combiner == Combiner::MinIgnoreNan};
+}
+
+void Kernel::write(Index offset, Lanes lanes, Partial partial, Counts counts) {
+  Value combined = settle(partial, lanes.width);
+  SmallVector<Value> arguments = {
+      comparesAsIntegers ? fromOrderedInteger(combined) : combined,
+      needsTaps ? counts.taps.materialize(math, op.getTaps().getType())
+                : Value(),
+      needsCells ? counts.cells.materialize(math, op.getCells().getType())
+                 : Value()};
+  for (Value extra : op.getExtras())
+    arguments.push_back(load(values.lookup(extra), offset, lanes));
+  SmallVector<Value> results =
+      inlineRegion(op.getFinish(), arguments, lanes.width);
+  for (auto [result, output] : llvm::zip_equal(results, op.getOutputs()))
+    store(result, values.lookup(output), offset, lanes);
+}
+
+Value Kernel::getIdentity(int64_t width) {
+  return arith::ConstantOp::create(
+      math,
+      DenseElementsAttr::get(VectorType::get(width, getStateType()), identity));
+}
+
+Value Kernel::settle(Partial partial, int64_t width) {
+  if (!partial.value)
+    return getIdentity(width);
+  return partial.isRaw
+             ? math.combine(combiner, getIdentity(width), partial.value)
+             : partial.value;
+}
+
+Partial Kernel::combine(Partial lhs, Partial rhs) {
+  if (!lhs.value || !rhs.value)
+    return lhs.value ? lhs : rhs;
+  // A comparison ignores NaN on one side for free.
+  if (lhs.isRaw && !rhs.isRaw)
+    std::swap(lhs, rhs);
+  return {math.combine(combiner, settle(lhs, getWidth(lhs.value)), rhs.value)};
+}
+
+Partials Kernel::combine(ArrayRef<Partial> lhs, ArrayRef<Partial> rhs) {
+  if (lhs.empty() || rhs.empty())
+    return Partials(lhs.empty() ? rhs : lhs);
+  Partials results;
+  for (auto [first, second] : llvm::zip_equal(lhs, rhs))
+    results.push_back(combine(first, second));
+  return results;
+}
+
+Partial Kernel::keepWhere(Value condition, Partial partial) {
+  if (!partial.value)
+    return partial;
+  int64_t width = getWidth(partial.value);
+  if (isIdempotent() || isa<VectorType>(condition.getType()))
+    return {math.select(spread(math, condition, width), partial.value,
+                        getIdentity(width)),
+            partial.isRaw};
+  // A select on a scalar condition would become a branch.
+  Type bitsType = math.getIntegerType(getStateType().getIntOrFloatBitWidth());
+  Value mask = spread(math, math.convert(condition, bitsType), width);
+  Value bits = math.make<arith::BitcastOp>(mask.getType(), partial.value);
+  return {math.make<arith::BitcastOp>(partial.value.getType(),
+                                      math.make<arith::AndIOp>(bits, mask))};
+}
+
+Value Kernel::allocate(int64_t elements, Type type) {
+  OpBuilder::InsertionGuard guard(math);
+  math.setInsertionPointToStart(
+      &math.getBlock()->getParent()->getParentOfType<func::FuncOp>().front());
+  return memref::AllocaOp::create(
+      math, MemRefType::get(elements, type),
+      math.getI64IntegerAttr(std::max<int64_t>(target.vectorBytes, 8)));
+}

@@ -1,0 +1,240 @@
+//===- LaneRow.cpp - Windows across the lanes of a row --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "LaneRow.h"
+
+#include "AxisTile.h"
+#include "Plan.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/MapVector.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::pool;
+
+constexpr int64_t kAnyLane = vector::ShuffleOp::kPoisonIndex;
+
+LaneRow::LaneRow(Kernel &kernel, int64_t width, int64_t length, Value buffer,
+                 Index offset)
+    : LaneRow(kernel, width, 0, length,
+              [&kernel, buffer, offset](int64_t first, Lanes lanes) {
+                return Partial{
+                    kernel.load(buffer, offset + first, lanes.width)};
+              }) {
+  this->buffer = buffer;
+  this->offset = offset;
+}
+
+Partial LaneRow::getVector(int64_t number) {
+  if (auto known = vectors.find(number); known != vectors.end())
+    return known->second;
+  int64_t first = begin + number * width;
+  Partial built = source(first, getLanes(first));
+  return vectors[number] = built;
+}
+
+void LaneRow::forEachVector(function_ref<void(int64_t, Lanes, Partial)> emit) {
+  for (int64_t first = begin; first < end; first += width)
+    emit(first, getLanes(first), getVector((first - begin) / width));
+}
+
+Partial LaneRow::gather(ArrayRef<int64_t> indices, int64_t resultWidth) {
+  int64_t count = indices.size();
+  if (buffer && indices.back() - indices.front() == count - 1)
+    return source(indices.front(), {resultWidth, count});
+
+  // For each vector that takes part, the lane that each result lane wants.
+  constexpr int64_t kOutside = -1;
+  llvm::MapVector<int64_t, SmallVector<int64_t>> picks;
+  for (auto [lane, index] : llvm::enumerate(indices)) {
+    bool isInside = index >= begin && index < end;
+    SmallVector<int64_t> &pick =
+        picks[isInside ? (index - begin) / width : kOutside];
+    pick.resize(resultWidth, kAnyLane);
+    pick[lane] = isInside ? (index - begin) % width : lane;
+  }
+  if (picks.size() == 1 && picks.front().first == kOutside)
+    return {};
+
+  SmallVector<Partial> parts;
+  int64_t common = resultWidth;
+  for (int64_t number : llvm::make_first_range(picks)) {
+    parts.push_back(number == kOutside ? Partial() : getVector(number));
+    if (parts.back().value)
+      common = std::max(common, getWidth(parts.back().value));
+  }
+
+  // Two vectors make one shuffle, and each further vector another.
+  Arithmetic &math = kernel.math;
+  Partial result;
+  SmallVector<int64_t> mask(common, kAnyLane);
+  for (auto [part, pick] :
+       llvm::zip_equal(parts, llvm::make_second_range(picks))) {
+    Value vector = part.value ? resize(math, part.value, common)
+                              : kernel.getIdentity(common);
+    result.isRaw |= part.isRaw;
+    for (auto [lane, from] : llvm::enumerate(pick))
+      if (from != kAnyLane)
+        mask[lane] = from + (result.value ? common : 0);
+    if (!result.value && parts.size() > 1) {
+      result.value = vector;
+      continue;
+    }
+    result.value = math.make<vector::ShuffleOp>(
+        result.value ? result.value : vector, vector, ArrayRef(mask));
+    for (auto [lane, from] : llvm::enumerate(mask))
+      if (from != kAnyLane)
+        from = lane;
+  }
+  result.value = resize(math, result.value, resultWidth);
+  return result;
+}
+
+LaneRow &LaneWindows::combineTerms(SmallVector<Term> terms, int64_t outputs) {
+  auto build = [this, terms](int64_t first, Lanes lanes) {
+    Partial result;
+    for (const Term &term : terms) {
+      SmallVector<int64_t> indices;
+      for (int64_t element :
+           llvm::seq(first, first + *lanes.active.getConstant()))
+        indices.push_back((element / channels * term.stride + term.shift) *
+                              channels +
+                          element % channels);
+      result = kernel.combine(result, term.row->gather(indices, lanes.width));
+    }
+    return result;
+  };
+  return rows.emplace_back(kernel, terms.front().row->width, 0,
+                           outputs * channels, build);
+}
+
+LaneRow &LaneWindows::slideTapByTap(LaneRow &row, WindowAxis window,
+                                    int64_t outputs) {
+  SmallVector<Term> terms;
+  for (int64_t tap = 0; tap < window.size; ++tap)
+    terms.push_back({&row, tap * window.dilation, window.stride});
+  return combineTerms(terms, outputs);
+}
+
+/// Builds windows of 2, 4, 8... pixels, and the window of `size` from those.
+LaneRow &LaneWindows::slideByDoubling(LaneRow &row, int64_t size,
+                                      int64_t outputs) {
+  SmallVector<LaneRow *> levels = {&row};
+  int64_t length = 1;
+  for (; 4 * length <= size; length *= 2)
+    levels.push_back(
+        &combineTerms({{levels.back(), 0}, {levels.back(), length}},
+                      outputs + size - 2 * length));
+  SmallVector<Term> terms;
+  for (int64_t covered = 0; covered < size; covered += length) {
+    int64_t rest = size - covered;
+    int64_t level = std::min<int64_t>(
+        kernel.isIdempotent() ? llvm::Log2_64_Ceil(rest) : llvm::Log2_64(rest),
+        levels.size() - 1);
+    length = int64_t(1) << level;
+    terms.push_back({levels[level], std::min(covered, size - length)});
+  }
+  return combineTerms(terms, outputs);
+}
+
+/// Returns `length` elements, each the combination of `size` elements of `row`
+/// that lie `period` whole vectors apart. Those need no shuffle.
+LaneRow &LaneWindows::slideByVectors(LaneRow &row, int64_t size, int64_t period,
+                                     int64_t length) {
+  int64_t width = row.width, count = llvm::divideCeil(length, width);
+  Partials results(count);
+  for (int64_t phase = 0; phase < std::min(period, count); ++phase) {
+    Partials windows =
+        AxisTile::getUnpadded(kernel, {size},
+                              llvm::divideCeil(count - phase, period),
+                              period * width)
+            .slide(width, [&](Index offset) {
+              return Partial{kernel.load(
+                  row.buffer, row.offset + phase * width + offset, width)};
+            });
+    for (auto [index, window] : llvm::enumerate(windows))
+      results[phase + index * period] = window;
+  }
+  return rows.emplace_back(kernel, width, 0, count * width,
+                           [results, width](int64_t first, Lanes) {
+                             return results[first / width];
+                           });
+}
+
+/// Slides a long window at stride 1, in code whose size does not depend on it.
+LaneRow &LaneWindows::slideInMemory(LaneRow &row, WindowAxis window,
+                                    int64_t outputs) {
+  if (window.dilation > 1) {
+    auto build = [this, &row, window](int64_t first, Lanes lanes) {
+      return AxisTile::getUnpadded(kernel, window, 1, channels)
+          .slide(lanes.width, [&](Index offset) {
+            return Partial{kernel.load(row.buffer, row.offset + first + offset,
+                                       lanes.width)};
+          })[0];
+    };
+    return rows.emplace_back(kernel, row.width, 0, outputs * channels, build);
+  }
+
+  int64_t period = getPeriod(channels, row.width);
+  int64_t pixels = period * row.width / channels;
+  int64_t rest = window.size % pixels, whole = window.size - rest;
+  LaneRow &coarse = slideByVectors(row, whole / pixels, period,
+                                   (outputs + pixels - 1) * channels);
+  SmallVector<Term> terms = {{&slideByDoubling(coarse, pixels, outputs), 0}};
+  if (rest > 0) {
+    LaneRow &tail =
+        rows.emplace_back(kernel, row.width, (outputs + rest - 1) * channels,
+                          row.buffer, row.offset + whole * channels);
+    terms.push_back({&slideByDoubling(tail, rest, outputs), 0});
+  }
+  return combineTerms(terms, outputs);
+}
+
+LaneRow &LaneWindows::slide(LaneRow &row, WindowAxis window, int64_t outputs) {
+  int64_t size = window.size, stride = window.stride;
+  int64_t starts = (outputs - 1) * stride + 1;
+  auto thinOut = [&](LaneRow &dense) -> LaneRow & {
+    return stride == 1 ? dense : combineTerms({{&dense, 0, stride}}, outputs);
+  };
+
+  constexpr int64_t kMaxDilatedTaps = 8;
+  int64_t pixels = getPeriod(channels, row.width) * row.width / channels;
+  if (row.buffer && (window.dilation > 1 ? size > kMaxDilatedTaps
+                                         : size > 2 * pixels && size > stride))
+    return thinOut(slideInMemory(row, {size, 1, window.dilation}, starts));
+  if (window.dilation > 1)
+    return slideTapByTap(row, window, outputs);
+
+  // Pixels that no window separates are merged first, which shortens the row.
+  int64_t shared = std::gcd(size, stride);
+  int64_t factor = shared % 2 == 0 ? 2 : shared;
+  if (factor > 1 && factor < size) {
+    LaneRow &merged =
+        slideTapByTap(row, {factor, factor}, (starts - 1 + size) / factor);
+    return slide(merged, {size / factor, stride / factor}, outputs);
+  }
+  if (size <= std::max<int64_t>(5, stride))
+    return slideTapByTap(row, window, outputs);
+  return thinOut(slideByDoubling(row, size, starts));
+}
+
+Counts pool::getLaneCounts(Kernel &kernel, const Axis &axis, Index origin,
+                           int64_t channels, int64_t first, Lanes lanes) {
+  if (!kernel.usesCounts() || !axis.isPadded())
+    return {axis.window.size, axis.window.size};
+  SmallVector<int32_t> steps;
+  for (int64_t lane = 0; lane < lanes.width; ++lane)
+    steps.push_back((first + std::min(lane, *lanes.active.getConstant() - 1)) /
+                    channels * axis.window.stride);
+  Arithmetic &math = kernel.math;
+  Index step(math, math.make<arith::ConstantOp>(math.getI32VectorAttr(steps)));
+  // Farther than any window reaches, and still within the lanes' range.
+  constexpr int64_t kFar = 1 << 30;
+  Index start = axis.getStart(origin);
+  return axis.getCounts(max(0 - start, -kFar) - step,
+                        min(axis.input - start, kFar) - step);
+}

@@ -1,0 +1,176 @@
+//===- LineSchedule.cpp - Large windows, by a line buffer -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "LaneRow.h"
+#include "Schedules.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+namespace {
+/// One filling of the line buffer: for each row of a band, the cells under
+/// `outputs` windows, for one block of channels. Padding holds the identity.
+class Line {
+public:
+  Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan, Value scratch,
+       Band &band, Index origin, Index outputs);
+
+  void emitAcrossChannels(Index firstChannel, Index channels);
+  void emitAlongRow();
+
+private:
+  /// A vector of slack lies ahead of each row of the buffer.
+  Index getRowOffset(Index row) { return row * plan.lineStride + plan.width; }
+  void fillPadding();
+  void storeRows(ArrayRef<Partial> rows, Index offset);
+
+  Kernel &kernel;
+  const SlidingNest &nest;
+  const Plan &plan;
+  Value scratch;
+  Band &band;
+  Index origin;
+  Index outputs;
+  /// The input column of the first cell, and the number of cells.
+  Index start;
+  Index cells;
+  /// The cells that lie inside the input.
+  Index firstInside;
+  Index endInside;
+};
+} // namespace
+
+Line::Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
+           Value scratch, Band &band, Index origin, Index outputs)
+    : kernel(kernel), nest(nest), plan(plan), scratch(scratch), band(band),
+      origin(origin), outputs(outputs) {
+  const Axis &axis = nest.columns;
+  start = axis.getStart(origin);
+  cells = (outputs - 1) * axis.window.stride + axis.window.getSpan();
+  firstInside = axis.getReachBefore() > 0 ? clamp(0 - start, 0, cells) : 0;
+  endInside = axis.getReachAfter() > 0
+                  ? clamp(axis.input - start, firstInside, cells)
+                  : cells;
+}
+
+/// May spill a vector into the cells inside, so it comes before those.
+void Line::fillPadding() {
+  auto fill = [&](Index begin, Index end) {
+    kernel.loops.forRange(
+        begin * plan.channelBlock, end * plan.channelBlock, plan.width,
+        [&](Index offset) { storeRows(Partials(plan.rows), offset); });
+  };
+  fill(0, firstInside);
+  if (nest.columns.getReachAfter() > 0)
+    fill(endInside, cells);
+}
+
+void Line::storeRows(ArrayRef<Partial> rows, Index offset) {
+  for (auto [row, partial] : llvm::enumerate(rows))
+    kernel.store(kernel.settle(partial, plan.width), scratch,
+                 offset + getRowOffset(row), plan.width);
+}
+
+void Line::emitAcrossChannels(Index firstChannel, Index channels) {
+  Loops &loops = kernel.loops;
+  const Axis &axis = nest.columns;
+  // A block's last vector may move back in the input, but not in the buffer.
+  auto forEachVector = [&](function_ref<void(Index, Index, Lanes)> body) {
+    Index width = min(channels, plan.width);
+    loops.forRange(0, channels, plan.width, [&](Index slot) {
+      body(firstChannel + min(slot, channels - width), slot,
+           {plan.width, width});
+    });
+  };
+
+  fillPadding();
+  loops.forRange(firstInside, endInside, 1, [&](Index cell) {
+    forEachVector([&](Index channel, Index slot, Lanes lanes) {
+      storeRows(
+          band.reduceRows((start + cell) * nest.channels + channel, lanes),
+          cell * plan.channelBlock + slot);
+    });
+  });
+
+  loops.forRange(0, plan.rows, 1, [&](Index row) {
+    loops.forBlocks(outputs, plan.columns, [&](Index first) {
+      AxisTile counter(kernel, axis, origin + first, plan.columns, 1);
+      AxisTile tile = AxisTile::getUnpadded(kernel, axis.window, plan.columns,
+                                            plan.channelBlock);
+      Index base =
+          getRowOffset(row) + first * (axis.window.stride * plan.channelBlock);
+      forEachVector([&](Index channel, Index slot, Lanes lanes) {
+        Index target = (origin + first) * nest.channels + channel;
+        tile.slide(
+            1, plan.width,
+            [&](Index offset) {
+              return Partials{
+                  {kernel.load(scratch, base + slot + offset, plan.width)}};
+            },
+            [&](int64_t column, ArrayRef<Partial> result) {
+              band.write(row, target + column * nest.channels, lanes, result[0],
+                         counter.getCounts(column));
+            });
+      });
+    });
+  });
+}
+
+void Line::emitAlongRow() {
+  Loops &loops = kernel.loops;
+  const Axis &axis = nest.columns;
+  int64_t channels = plan.channelBlock;
+
+  fillPadding();
+  // The last vector moves back to stay in the input's row, at most into the
+  // buffer's slack.
+  Index last = nest.getInputRowLength() - plan.width;
+  loops.forRange((start + firstInside) * channels,
+                 (start + endInside) * channels, plan.width, [&](Index wanted) {
+                   Index offset = min(wanted, last);
+                   storeRows(band.reduceRows(offset, plan.width),
+                             offset - start * channels);
+                 });
+
+  int64_t length =
+      ((plan.columns - 1) * axis.window.stride + axis.window.getSpan()) *
+      channels;
+  loops.forBlocks(outputs, plan.columns, [&](Index first) {
+    loops.forRange(0, plan.rows, 1, [&](Index row) {
+      LaneRow line(kernel, plan.width, length, scratch,
+                   getRowOffset(row) + first * (axis.window.stride * channels));
+      LaneWindows windows(kernel, channels);
+      Index column = origin + first;
+      windows.slide(line, axis.window, plan.columns)
+          .forEachVector([&](int64_t element, Lanes lanes, Partial result) {
+            band.write(
+                row, column * channels + element, lanes, result,
+                getLaneCounts(kernel, axis, column, channels, element, lanes));
+          });
+    });
+  });
+}
+
+static void emitLine(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
+                     Value scratch, Band &band, Index origin, Index outputs) {
+  Line line(kernel, nest, plan, scratch, band, origin, outputs);
+  if (plan.laneAxis == LaneAxis::Row)
+    return line.emitAlongRow();
+  int64_t block = std::min(nest.channels.getConstant().value_or(INT64_MAX),
+                           plan.channelBlock);
+  kernel.loops.forBlocks(nest.channels, block, [&](Index first) {
+    line.emitAcrossChannels(first, block);
+  });
+}
+
+void pool::emitLineSchedule(Kernel &kernel, const SlidingNest &nest,
+                            const Plan &plan, Value scratch) {
+  Band::forEach(kernel, nest, plan.rows, Blocks{plan.lineColumns, plan.columns},
+                [&](Band &band, Index origin) {
+                  emitLine(kernel, nest, plan, scratch, band, origin,
+                           min(nest.columns.output - origin, plan.lineColumns));
+                });
+}

@@ -1,0 +1,142 @@
+//===- Loops.cpp - The control flow of a kernel ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Loops.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+SmallVector<Index> pool::delinearize(Index offset, ArrayRef<Index> sizes) {
+  SmallVector<Index> coordinates(sizes.size());
+  const Index *first = llvm::find_if(sizes, [](Index s) { return !s.is(1); });
+  for (const Index *size = sizes.end(); size-- > first;) {
+    if (size->is(1))
+      continue;
+    coordinates[size - sizes.begin()] = size == first ? offset : offset % *size;
+    if (size != first)
+      offset = offset / *size;
+  }
+  return coordinates;
+}
+
+static bool isSymbol(Value value) {
+  return matchPattern(value, m_Constant()) || affine::isTopLevelValue(value);
+}
+
+SmallVector<Value> Loops::forRange(Index begin, Index end, int64_t step,
+                                   ValueRange initial, CarryingBody body) {
+  if (!begin.isDynamic() && !end.isDynamic()) {
+    int64_t length = *(end - begin).getConstant();
+    if (length <= step)
+      return length > 0 ? body(begin, initial) : SmallVector<Value>(initial);
+  }
+  auto buildBody = [&](OpBuilder &nested, Value counter, ValueRange state) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToEnd(nested.getBlock());
+    return body(Index(builder, counter), state);
+  };
+  Value lower = begin.materialize(builder), upper = end.materialize(builder);
+  if (isSymbol(lower) && isSymbol(upper)) {
+    AffineMap symbol = builder.getSymbolIdentityMap();
+    return affine::AffineForOp::create(
+               builder, lower, symbol, upper, symbol, step, initial,
+               [&](OpBuilder &nested, Location loc, Value i, ValueRange state) {
+                 affine::AffineYieldOp::create(nested, loc,
+                                               buildBody(nested, i, state));
+               })
+        .getResults();
+  }
+  return scf::ForOp::create(
+             builder, lower, upper, Index(step).materialize(builder), initial,
+             [&](OpBuilder &nested, Location loc, Value i, ValueRange state) {
+               scf::YieldOp::create(nested, loc, buildBody(nested, i, state));
+             })
+      .getResults();
+}
+
+void Loops::forRange(Index begin, Index end, int64_t step, Body body) {
+  forRange(begin, end, step, {}, [&](Index counter, ValueRange) {
+    body(counter);
+    return SmallVector<Value>();
+  });
+}
+
+static Index fitBlock(Index origin, Index total, Blocks blocks) {
+  bool alwaysFits = blocks.minSize == 1 ||
+                    (!total.isDynamic() && (total % blocks.size).is(0));
+  return alwaysFits ? origin : min(origin, total - blocks.minSize);
+}
+
+void Loops::forBlocks(Index total, Blocks blocks, Body body) {
+  forRange(0, total, blocks.size,
+           [&](Index origin) { body(fitBlock(origin, total, blocks)); });
+}
+
+void Loops::forSharedBlocks(ArrayRef<Index> outer, Index total, Blocks blocks,
+                            function_ref<void(ArrayRef<Index>, Index)> body) {
+  if (shares.is(1)) {
+    SmallVector<Index> coordinates;
+    std::function<void()> nest = [&] {
+      if (coordinates.size() == outer.size())
+        return forBlocks(total, blocks,
+                         [&](Index origin) { body(coordinates, origin); });
+      forRange(0, outer[coordinates.size()], 1, [&](Index coordinate) {
+        coordinates.push_back(coordinate);
+        nest();
+      });
+    };
+    return nest();
+  }
+
+  SmallVector<Index> sizes(outer);
+  Index count = sizes.emplace_back(divideCeil(total, blocks.size));
+  Index units = 1;
+  for (Index size : sizes)
+    units = units * size;
+  // A block that moved back sums in another order than the one that it
+  // overlaps, so the two stay with one thread.
+  auto getBoundary = [&](Index part) {
+    Index unit = units * part / shares;
+    if (blocks.minSize == 1)
+      return unit;
+    Index overlaps = min(min(total % blocks.size, count - 1), 1);
+    Index isLast = (unit % count + 1) / count;
+    return unit + overlaps * isLast;
+  };
+  Index begin = getBoundary(share), end = getBoundary(share + 1);
+  forRange(begin, end, 1, [&](Index unit) {
+    SmallVector<Index> coordinates = delinearize(unit, sizes);
+    Index origin = coordinates.pop_back_val() * blocks.size;
+    body(coordinates, fitBlock(origin, total, blocks));
+  });
+}
+
+Value Loops::isAtMost(Index lhs, Index rhs) {
+  Value first = lhs.materialize(builder), second = rhs.materialize(builder);
+  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sle, first,
+                                             second);
+}
+
+void Loops::when(Value condition, function_ref<void()> then,
+                 function_ref<void()> otherwise) {
+  if (matchPattern(condition, m_One()))
+    return then();
+  if (matchPattern(condition, m_Zero()))
+    return otherwise ? otherwise() : void();
+  auto branch = scf::IfOp::create(builder, condition, bool(otherwise));
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(branch.thenBlock());
+  then();
+  if (!otherwise)
+    return;
+  builder.setInsertionPointToStart(branch.elseBlock());
+  otherwise();
+}

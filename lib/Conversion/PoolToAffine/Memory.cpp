@@ -1,0 +1,126 @@
+//===- Memory.cpp - Vectors to and from flat buffers ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Memory.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+int64_t pool::getWidth(Value vector) {
+  return cast<VectorType>(vector.getType()).getNumElements();
+}
+
+Value pool::spread(ImplicitLocOpBuilder &builder, Value value, int64_t width) {
+  if (isa<VectorType>(value.getType()))
+    return value;
+  return builder.createOrFold<vector::BroadcastOp>(
+      VectorType::get(width, value.getType()), value);
+}
+
+Value pool::resize(ImplicitLocOpBuilder &builder, Value vector, int64_t width,
+                   int64_t first) {
+  int64_t available = getWidth(vector);
+  if (width == available && first == 0)
+    return vector;
+  SmallVector<int64_t> mask;
+  for (int64_t lane : llvm::seq(first, first + width))
+    mask.push_back(lane < available ? lane : vector::ShuffleOp::kPoisonIndex);
+  return vector::ShuffleOp::create(builder, vector, vector, mask);
+}
+
+Value pool::createMask(ImplicitLocOpBuilder &builder, Lanes lanes) {
+  // Lanes of a byte keep the comparison in one register.
+  Type i8 = builder.getI8Type();
+  auto numbers = DenseIntElementsAttr::get(
+      VectorType::get(lanes.width, i8),
+      llvm::to_vector(llvm::seq<int8_t>(lanes.width)));
+  return builder.createOrFold<arith::CmpIOp>(
+      arith::CmpIPredicate::slt, arith::ConstantOp::create(builder, numbers),
+      spread(builder, lanes.active.materialize(builder, i8), lanes.width));
+}
+
+/// A vector packs elements such as i1 that a buffer gives a byte each.
+static bool isPacked(Type element) {
+  if (element.isIndex())
+    return false;
+  unsigned bits = element.getIntOrFloatBitWidth();
+  return bits < 8 || !llvm::isPowerOf2_32(bits);
+}
+
+/// Calls `body` in a loop over the active lanes, which carries `initial`.
+static ValueRange
+forEachLane(ImplicitLocOpBuilder &builder, Index offset, Lanes lanes,
+            ValueRange initial,
+            function_ref<SmallVector<Value>(Value, Value, ValueRange)> body) {
+  Value first = Index(0).materialize(builder);
+  Value step = Index(1).materialize(builder);
+  auto buildBody = [&](OpBuilder &nested, Location, Value lane,
+                       ValueRange state) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToEnd(nested.getBlock());
+    Value at = (offset + Index(builder, lane)).materialize(builder);
+    scf::YieldOp::create(builder, body(lane, at, state));
+  };
+  return scf::ForOp::create(builder, first, lanes.active.materialize(builder),
+                            step, initial, buildBody)
+      .getResults();
+}
+
+Value pool::loadLanes(ImplicitLocOpBuilder &builder, const VectorTarget &target,
+                      Value buffer, Index offset, Lanes lanes) {
+  Type element = getElementTypeOrSelf(buffer);
+  auto type = VectorType::get(lanes.width, element);
+  auto getZeros = [&]() -> Value {
+    return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+  };
+  if (isPacked(element))
+    return forEachLane(builder, offset, lanes, getZeros(),
+                       [&](Value lane, Value at, ValueRange state) {
+                         Value one =
+                             memref::LoadOp::create(builder, buffer, at);
+                         return SmallVector<Value>{vector::InsertOp::create(
+                             builder, one, state[0], OpFoldResult(lane))};
+                       })[0];
+
+  Value at = offset.materialize(builder);
+  if (lanes.active.isDynamic() || (target.hasMasks && !lanes.isFull())) {
+    Value mask = createMask(builder, lanes);
+    return vector::MaskedLoadOp::create(builder, type, buffer, at, mask,
+                                        getZeros());
+  }
+  auto exact = VectorType::get(*lanes.active.getConstant(), element);
+  return resize(builder, vector::LoadOp::create(builder, exact, buffer, at),
+                lanes.width);
+}
+
+void pool::storeLanes(ImplicitLocOpBuilder &builder, const VectorTarget &target,
+                      Value value, Value buffer, Index offset, Lanes lanes) {
+  if (isPacked(getElementTypeOrSelf(buffer))) {
+    forEachLane(
+        builder, offset, lanes, {}, [&](Value lane, Value at, ValueRange) {
+          Value one =
+              vector::ExtractOp::create(builder, value, OpFoldResult(lane));
+          memref::StoreOp::create(builder, one, buffer, at);
+          return SmallVector<Value>();
+        });
+    return;
+  }
+
+  Value at = offset.materialize(builder);
+  if (lanes.active.isDynamic() || (target.hasMasks && !lanes.isFull()))
+    vector::MaskedStoreOp::create(builder, buffer, at,
+                                  createMask(builder, lanes), value);
+  else
+    vector::StoreOp::create(builder,
+                            resize(builder, value, *lanes.active.getConstant()),
+                            buffer, at);
+}

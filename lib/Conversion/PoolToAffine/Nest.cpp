@@ -1,0 +1,107 @@
+//===- Nest.cpp - A pool in as few axes as possible -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Nest.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+Index Nest::getInputElements() const {
+  Index elements = channels;
+  for (const Axis &axis : axes)
+    elements = elements * axis.input;
+  return elements;
+}
+
+Index Nest::getOutputElements() const {
+  Index elements = channels;
+  for (const Axis &axis : axes)
+    elements = elements * axis.output;
+  return elements;
+}
+
+static bool copiesInput(const Axis &axis, NestOptions options) {
+  if (options.usesPosition)
+    return axis.kind == Axis::Kept;
+  if (axis.kind == Axis::Sliding)
+    return axis.window.size == 1 && axis.window.stride == 1 && !axis.isPadded();
+  std::optional<int64_t> size = axis.input.getConstant();
+  return axis.kind == Axis::Kept || (size && axis.output.is(*size));
+}
+
+static bool takesWholeInput(const Axis &axis, NestOptions options) {
+  if (axis.kind != Axis::Sliding)
+    return axis.isWhole();
+  if (axis.input.isDynamic() || !axis.output.is(1))
+    return false;
+  int64_t size = *axis.input.getConstant();
+  Counts counts = axis.getCounts(0);
+  return counts.taps.is(size) && (!options.usesCells || counts.cells.is(size));
+}
+
+static Axis getAdjacentWindows(Index windows, int64_t size) {
+  return {Axis::Sliding, windows * size, windows, WindowAxis{size, size}};
+}
+
+/// Returns the simplest axis that means the same.
+static Axis simplify(const Axis &axis, bool isGlobal, NestOptions options) {
+  if (copiesInput(axis, options))
+    return {Axis::Kept, axis.input, axis.input};
+  if (isGlobal)
+    return {Axis::Adaptive, axis.input, 1};
+  std::optional<int64_t> input = axis.input.getConstant();
+  std::optional<int64_t> output = axis.output.getConstant();
+  if (axis.kind == Axis::Adaptive && input > 0 && output > 0 &&
+      *input % *output == 0)
+    return getAdjacentWindows(*output, *input / *output);
+  return axis;
+}
+
+Nest pool::normalize(ArrayRef<Axis> axes, NestOptions options) {
+  bool isGlobal = llvm::all_of(axes, [&](const Axis &axis) {
+    return copiesInput(axis, options) || takesWholeInput(axis, options);
+  });
+  Nest nest;
+  nest.axes.emplace_back();
+  for (const Axis &original : axes) {
+    Axis axis = simplify(original, isGlobal, options);
+    Axis &last = nest.axes.back();
+    if (axis.kind == Axis::Kept && axis.input.is(1))
+      continue;
+    if ((axis.kind == Axis::Kept && last.kind == Axis::Kept) ||
+        (axis.isWhole() && last.isWhole())) {
+      last.input = last.input * axis.input;
+      last.output = last.kind == Axis::Kept ? last.input : 1;
+    } else {
+      nest.axes.push_back(axis);
+    }
+  }
+  if (nest.axes.back().kind == Axis::Kept) {
+    nest.channels = nest.axes.pop_back_val().input;
+    if (nest.axes.empty())
+      nest.axes.emplace_back();
+  }
+
+  if (!options.usesPosition && nest.axes.size() == 2 &&
+      nest.axes[1].isWhole()) {
+    std::optional<int64_t> size = nest.axes[1].input.getConstant();
+    std::optional<int64_t> channels = nest.channels.getConstant();
+    if (size > 0 && channels && *size * *channels <= options.shortRun)
+      nest.axes = {Axis(), getAdjacentWindows(nest.axes[0].input, *size)};
+  }
+  return nest;
+}
+
+std::optional<SlidingNest> SlidingNest::match(const Nest &nest) {
+  ArrayRef<Axis> pooled = ArrayRef(nest.axes).drop_front();
+  if (pooled.empty() || pooled.size() > 3 ||
+      llvm::any_of(
+          pooled, [](const Axis &axis) { return axis.kind == Axis::Adaptive; }))
+    return std::nullopt;
+  SmallVector<Axis, 3> axes(3 - pooled.size());
+  llvm::append_range(axes, pooled);
+  return {{nest.axes[0].input, axes[0], axes[1], axes[2], nest.channels}};
+}

@@ -1,0 +1,51 @@
+//===- Nest.h - A pool in as few axes as possible -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_NEST_H
+#define POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_NEST_H
+
+#include "Conversion/PoolCommon/Axis.h"
+
+namespace mlir::pool {
+
+/// The axes of a pool, with layout and rank normalized away. Channels first is
+/// just a longer batch with one channel.
+struct Nest {
+  /// Outermost first. Kept axes are merged, and so are whole ones.
+  SmallVector<Axis> axes;
+  /// The product of the kept axes behind the last pooled one.
+  Index channels = 1;
+
+  Index getInputElements() const;
+  Index getOutputElements() const;
+};
+
+struct NestOptions {
+  bool usesCells = false;
+  /// If so, no vector may reach from one image into the next.
+  bool usesPosition = false;
+  /// Whole axes of at most this many elements, channels included, are cheaper
+  /// as adjacent windows on one long axis.
+  int64_t shortRun = 0;
+};
+
+Nest normalize(ArrayRef<Axis> axes, NestOptions options);
+
+/// A nest of sliding windows, filled up with axes of size 1.
+struct SlidingNest {
+  Index batch = 1;
+  Axis depth, rows, columns;
+  Index channels = 1;
+
+  static std::optional<SlidingNest> match(const Nest &nest);
+
+  Index getInputRowLength() const { return columns.input * channels; }
+  Index getOutputRowLength() const { return columns.output * channels; }
+};
+
+} // namespace mlir::pool
+
+#endif // POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_NEST_H

@@ -1,0 +1,110 @@
+//===- TapLoop.cpp - A loop that combines many taps -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "TapLoop.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+/// The longest chain of f32 additions: two levels of them lose at most 8e-6.
+constexpr int64_t kMaxFloatChain = 64;
+/// Independent loads per iteration that hide the latency of the combiner.
+constexpr int64_t kLoadsInFlight = 4;
+
+namespace {
+struct TapLoopBuilder {
+  Kernel &kernel;
+  const TapLoop &loop;
+  function_ref<Partials(Index)> body;
+  /// The taps of one iteration.
+  int64_t ways;
+
+  SmallVector<Value> getIdentities(Type type) {
+    Value identity = kernel.getIdentity(loop.width);
+    return SmallVector<Value>(loop.vectors,
+                              kernel.math.convert(identity, type));
+  }
+
+  /// Combines `count` taps from `first` on as a balanced tree.
+  Partials reduceUnrolled(Index first, int64_t count) {
+    if (count <= 1)
+      return count == 1 ? body(first) : Partials();
+    Partials front = reduceUnrolled(first, count / 2);
+    return kernel.combine(front,
+                          reduceUnrolled(first + count / 2, count - count / 2));
+  }
+
+  SmallVector<Value> accumulate(ValueRange state, ArrayRef<Partial> terms) {
+    SmallVector<Value> results(state);
+    for (auto [result, term] : llvm::zip(results, terms))
+      result = kernel.combine({result}, term).value;
+    return results;
+  }
+
+  SmallVector<Value> reduceStepping(Index begin, Index end, int64_t step,
+                                    ValueRange state) {
+    return kernel.loops.forRange(
+        begin, end, step, state, [&](Index tap, ValueRange carried) {
+          return accumulate(carried, reduceUnrolled(tap, step));
+        });
+  }
+
+  SmallVector<Value> reduceRun(Index begin, Index count, Type type) {
+    Index rest = ways == 1 ? 0 : count % ways;
+    Index middle = begin + (count - rest);
+    SmallVector<Value> state =
+        reduceStepping(begin, middle, ways, getIdentities(type));
+    if (rest.isDynamic())
+      return reduceStepping(middle, begin + count, 1, state);
+    return accumulate(state, reduceUnrolled(middle, *rest.getConstant()));
+  }
+
+  SmallVector<Value> reduceInRuns(int64_t runLength, Type run, Type total) {
+    auto addRun = [&](Index begin, ValueRange totals) {
+      Index count = min(loop.count - begin, runLength);
+      Partials sums;
+      for (Value sum : reduceRun(begin, count, run))
+        sums.push_back({kernel.math.convert(sum, total)});
+      return accumulate(totals, sums);
+    };
+    return kernel.loops.forRange(0, loop.count, runLength, getIdentities(total),
+                                 addRun);
+  }
+};
+} // namespace
+
+Partials pool::reduceTaps(Kernel &kernel, const TapLoop &loop,
+                          function_ref<Partials(Index)> body) {
+  int64_t ways = loop.isInnermost
+                     ? std::max<int64_t>(kLoadsInFlight / loop.vectors, 1)
+                     : 1;
+  TapLoopBuilder builder{kernel, loop, body, ways};
+  Type state = kernel.getStateType();
+  Type run = loop.inRunType ? kernel.getRunType() : state;
+  int64_t maxCount =
+      loop.count.getConstant().value_or(loop.maxCount.value_or(INT64_MAX));
+
+  if (!loop.count.isDynamic() && run == state && maxCount <= 2 * ways - 1) {
+    Partials results = builder.reduceUnrolled(0, maxCount);
+    results.resize(loop.vectors);
+    return results;
+  }
+
+  SmallVector<Value> results;
+  if (run != state)
+    results = builder.reduceInRuns(Kernel::kMaxNarrowRun, run, state);
+  else if (state.isF32() && !kernel.isIdempotent() &&
+           maxCount > kMaxFloatChain * ways)
+    results = builder.reduceInRuns(kMaxFloatChain * ways, state,
+                                   kernel.math.getF64Type());
+  else
+    results = builder.reduceRun(0, loop.count, state);
+
+  Partials partials;
+  for (Value result : results)
+    partials.push_back({kernel.math.convert(result, state)});
+  return partials;
+}
