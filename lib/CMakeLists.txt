@@ -1,4 +1,6 @@
 add_subdirectory(Conversion)
+add_subdirectory(Driver)
+add_subdirectory(Execution)
 add_subdirectory(IR)
 add_subdirectory(Pipelines)
 add_subdirectory(Reference)

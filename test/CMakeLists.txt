@@ -8,7 +8,7 @@ set(POOL_LIT_ARGS "-sv" CACHE STRING "Options for lit")
 find_package(GTest REQUIRED)
 file(GLOB unit_tests CONFIGURE_DEPENDS Unit/*.cpp)
 add_pool_executable(pool-unit-tests ${unit_tests}
-  LINK PoolPipelines GTest::gtest_main)
+  LINK PoolExecution PoolReference GTest::gtest_main)
 target_include_directories(pool-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

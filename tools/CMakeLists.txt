@@ -1,4 +1,6 @@
+add_subdirectory(pool-compile)
 add_subdirectory(pool-lsp-server)
 add_subdirectory(pool-opt)
 add_subdirectory(pool-plugin)
+add_subdirectory(pool-run)
 add_subdirectory(pool-translate)

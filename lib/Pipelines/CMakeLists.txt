@@ -1,5 +1,13 @@
 add_pool_library(PoolPipelines
+  Buffers.cpp
+  Checks.cpp
+  HalfFloats.cpp
+  KernelABI.cpp
+  MemoryPlan.cpp
+  Pipelines.cpp
   Registration.cpp
+  Steps.cpp
+  ToLLVM.cpp
 
   LINK
   PoolFromLinalg

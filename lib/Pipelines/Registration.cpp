@@ -9,6 +9,7 @@
 #include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/IR/PoolOps.h"
 #include "PoolDialect/Transforms/Passes.h"
+#include "Steps.h"
 
 using namespace mlir;
 
@@ -27,4 +28,6 @@ void pool::registerPoolPasses() {
   registerPoolDecomposeL2Pass();
   registerPoolInferShapesPass();
   registerPoolOptimizePass();
+  registerPoolOutlinePass();
+  registerPoolToLLVMPipeline();
 }

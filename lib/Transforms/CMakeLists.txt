@@ -16,6 +16,7 @@ add_pool_library(PoolTransforms
   Optimize/DecomposeL2.cpp
   Optimize/Elementwise.cpp
   Optimize/Optimize.cpp
+  Outline.cpp
   ShapeRefinement.cpp
 
   LINK

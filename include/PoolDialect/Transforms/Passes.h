@@ -16,6 +16,9 @@ namespace mlir::pool {
 #define GEN_PASS_REGISTRATION
 #include "PoolDialect/Transforms/Passes.h.inc"
 
+/// The unit attribute on the functions that `--pool-outline` makes.
+constexpr llvm::StringLiteral kRegionAttrName = "pool.region";
+
 /// Lets one-shot bufferization handle the pool ops.
 void registerBufferizationModels(DialectRegistry &registry);
 

@@ -73,4 +73,18 @@ def PoolDecomposeL2Pass : Pass<"pool-decompose-l2"> {
   let dependentDialects = ["::mlir::pool::PoolDialect"];
 }
 
+def PoolOutlinePass : Pass<"pool-outline", "::mlir::ModuleOp"> {
+  let summary = "Move each pooling region into a function of its own";
+  let description = [{
+    A pooling region is a pool with all that can be compiled around it: other
+    pools, elementwise ops, pads, reshapes and transposes. It grows as long as
+    no path leaves it and comes back, since a call cannot wait for its own
+    result. Constants and size arithmetic are copied into it.
+
+    The regions of `@f` become the public functions `@f_pool_0`, `@f_pool_1`
+    and so on, marked `pool.region`, and calls take their place.
+  }];
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+}
+
 #endif // POOLDIALECT_TRANSFORMS_PASSES_TD

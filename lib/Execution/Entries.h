@@ -1,0 +1,29 @@
+//===- Entries.h - Functions that can be run ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_EXECUTION_ENTRIES_H
+#define POOLDIALECT_LIB_EXECUTION_ENTRIES_H
+
+#include "PoolDialect/Execution/Loading.h"
+
+namespace mlir::pool {
+
+/// Returns a copy of `module` after `--pool-outline`.
+OwningOpRef<ModuleOp> outlineRegions(ModuleOp module);
+
+/// Returns the functions that `--pool-outline` made in `module`.
+SmallVector<func::FuncOp> getRegions(ModuleOp module);
+
+/// Checks that `function` takes and gives only tensors that C can pass, and
+/// holds no operator that we cannot compute.
+LogicalResult checkComputable(func::FuncOp function);
+
+/// Returns a shape as "1x?x3", or "scalar".
+std::string formatShape(ArrayRef<int64_t> shape);
+
+} // namespace mlir::pool
+
+#endif // POOLDIALECT_LIB_EXECUTION_ENTRIES_H

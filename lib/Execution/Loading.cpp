@@ -1,0 +1,166 @@
+//===- Loading.cpp - From a file to a module ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PoolDialect/Execution/Loading.h"
+
+#include "PoolDialect/Conversion/Passes.h"
+#include "PoolDialect/Pipelines/Registration.h"
+#include "PoolDialect/Target/Format.h"
+#include "PoolDialect/Transforms/Passes.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+constexpr StringLiteral kExpectedFormats =
+    "expected a .tflite, .circle or .onnx model, or MLIR text or bytecode";
+
+/// MLIR's parser recurses once for each open bracket.
+constexpr int kMaxNesting = 256;
+
+void pool::registerExecutionDialects(DialectRegistry &registry) {
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerOpenMPDialectTranslation(registry);
+  registerPoolDialect(registry);
+}
+
+std::unique_ptr<MLIRContext> pool::createContext() {
+  DialectRegistry registry;
+  registerExecutionDialects(registry);
+  auto context =
+      std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->printOpOnDiagnostic(false);
+  return context;
+}
+
+static bool isNestedTooDeeply(StringRef text) {
+  int depth = 0;
+  for (size_t at = 0; at < text.size() && depth <= kMaxNesting; ++at) {
+    StringRef rest = text.drop_front(at);
+    if (rest.starts_with("//"))
+      at += std::min(rest.find('\n'), rest.size());
+    else if (rest.starts_with("->") || rest.starts_with(">=") ||
+             rest.starts_with("<="))
+      ++at;
+    else if (rest.front() == '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
+        at += text[at] == '\\';
+    else if (StringRef("([{<").contains(rest.front()))
+      ++depth;
+    else if (StringRef(")]}>").contains(rest.front()))
+      --depth;
+  }
+  return depth > kMaxNesting;
+}
+
+static LogicalResult checkText(StringRef text, Location loc) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    return emitError(loc, "the text is UTF-16; save it as UTF-8");
+  if (text.contains('\0'))
+    return emitError(loc) << "unknown format; " << kExpectedFormats;
+  if (isNestedTooDeeply(text))
+    return emitError(loc) << "brackets are nested more than " << kMaxNesting
+                          << " deep";
+  return success();
+}
+
+static OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
+                                       MLIRContext *context) {
+  StringRef contents = file.getBuffer();
+  contents.consume_front("\xef\xbb\xbf");
+  if (!isBytecode(file) &&
+      failed(checkText(contents, UnknownLoc::get(context))))
+    return nullptr;
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(contents, file.getBufferIdentifier()),
+      llvm::SMLoc());
+  return parseSourceFile<ModuleOp>(sources, context);
+}
+
+static OwningOpRef<ModuleOp> readByFormat(llvm::MemoryBufferRef file,
+                                          MLIRContext *context) {
+  FileFormat format = detectFileFormat(file).value_or(FileFormat::MLIR);
+  switch (format) {
+  case FileFormat::MLIR:
+    return parseMLIR(file, context);
+  default:
+    emitError(UnknownLoc::get(context))
+        << "this is " << describeFileFormat(format) << "; " << kExpectedFormats;
+    return nullptr;
+  }
+}
+
+OwningOpRef<ModuleOp> pool::loadFile(StringRef path, MLIRContext *context) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file) {
+    emitError(UnknownLoc::get(context))
+        << "cannot read the file: " << file.getError().message();
+    return nullptr;
+  }
+  OwningOpRef<ModuleOp> module = readByFormat(**file, context);
+  if (!module)
+    return nullptr;
+  PassManager passes(context);
+  // Static sizes let more pools be raised, and those pass sizes on.
+  passes.addPass(createPoolInferShapesPass());
+  passes.addPass(createConvertTosaToPoolPass());
+  passes.addPass(createConvertLinalgToPoolPass());
+  passes.addPass(createPoolInferShapesPass());
+  return succeeded(passes.run(*module)) ? std::move(module) : nullptr;
+}
+
+LogicalResult pool::optimize(ModuleOp module) {
+  PassManager passes(module.getContext());
+  passes.addPass(createPoolOptimizePass());
+  return passes.run(module);
+}
+
+static StringRef getSeverityName(DiagnosticSeverity severity) {
+  switch (severity) {
+  case DiagnosticSeverity::Error:
+    return "error";
+  case DiagnosticSeverity::Warning:
+    return "warning";
+  case DiagnosticSeverity::Remark:
+    return "remark";
+  case DiagnosticSeverity::Note:
+    return "note";
+  }
+  llvm_unreachable("unknown severity");
+}
+
+std::string pool::formatDiagnostic(const Diagnostic &diagnostic,
+                                   StringRef path) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  LocationAttr loc = diagnostic.getLocation();
+  auto line = loc.findInstanceOf<FileLineColLoc>();
+  if (line && line.getLine() > 0)
+    os << line.getFilename().getValue() << ':' << line.getLine() << ':'
+       << line.getColumn();
+  else
+    os << path;
+  os << ": " << getSeverityName(diagnostic.getSeverity()) << ": ";
+  if (auto tensor = loc.findInstanceOf<NameLoc>())
+    os << "at " << tensor.getName() << ": ";
+  os << diagnostic << '\n';
+  for (const Diagnostic &note : diagnostic.getNotes())
+    os << formatDiagnostic(note, path);
+  return text;
+}

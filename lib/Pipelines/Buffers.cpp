@@ -1,0 +1,180 @@
+//===- Buffers.cpp - Who owns each buffer ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Steps.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/IR/SymbolTable.h"
+#include "llvm/ADT/BitVector.h"
+
+using namespace mlir;
+using bufferization::BufferizationDialect;
+
+/// Marks a result that was a tensor, and so is to become an argument.
+constexpr StringLiteral kOutputAttrName = "pool.output";
+
+/// Gives the module's own callers of a public `function` a private copy, whose
+/// signature stays as they expect it.
+static void redirectCallers(func::FuncOp function, SymbolTable &symbols) {
+  if (SymbolTable::symbolKnownUseEmpty(function, symbols.getOp()))
+    return;
+  func::FuncOp copy = function.clone();
+  copy.setPrivate();
+  StringAttr name = symbols.insert(copy, Block::iterator(function));
+  (void)SymbolTable::replaceAllSymbolUses(function, name, symbols.getOp());
+}
+
+LogicalResult pool::prepareBoundaries(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (isa<memref::AllocOp, memref::DeallocOp>(op))
+      markManuallyFreed(op);
+  });
+
+  Builder builder(module);
+  SymbolTable symbols(module);
+  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    if (!function.isPublic())
+      continue;
+    for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+      if (isa<TensorType>(type) &&
+          !function.getArgAttr(index, BufferizationDialect::kWritableAttrName))
+        function.setArgAttr(index, BufferizationDialect::kWritableAttrName,
+                            builder.getBoolAttr(false));
+    if (llvm::any_of(function.getResultTypes(),
+                     llvm::IsaPred<RankedTensorType>))
+      redirectCallers(function, symbols);
+    for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
+      if (isa<RankedTensorType>(type))
+        function.setResultAttr(index, kOutputAttrName, builder.getUnitAttr());
+  }
+  return success();
+}
+
+/// Returns the buffer that `value` views whole and in the same order.
+static Value skipReshapes(Value value) {
+  while (isa_and_present<memref::CastOp, memref::CollapseShapeOp,
+                         memref::ExpandShapeOp, memref::ReshapeOp>(
+      value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+SmallVector<memref::AllocOp>
+pool::findResultAllocations(func::FuncOp function) {
+  SmallVector<memref::AllocOp> allocations(function.getNumResults());
+  if (!function.getBody().hasOneBlock())
+    return allocations;
+  for (OpOperand &result : function.front().getTerminator()->getOpOperands()) {
+    auto allocation =
+        skipReshapes(result.get()).getDefiningOp<memref::AllocOp>();
+    if (allocation && allocation.getType().getLayout().isIdentity() &&
+        !llvm::is_contained(allocations, allocation))
+      allocations[result.getOperandNumber()] = allocation;
+  }
+  return allocations;
+}
+
+/// Makes `output` the memory of `allocation`, which may have another shape.
+static void replaceAllocation(memref::AllocOp allocation, Value output) {
+  OpBuilder builder(allocation);
+  Location loc = allocation.getLoc();
+  MemRefType type = allocation.getType();
+  if (!type.hasStaticShape() || type != output.getType()) {
+    SmallVector<OpFoldResult> sizes = allocation.getMixedSizes();
+    SmallVector<OpFoldResult> strides;
+    OpFoldResult stride = builder.getIndexAttr(1);
+    for (OpFoldResult size : llvm::reverse(sizes)) {
+      strides.insert(strides.begin(), stride);
+      std::optional<int64_t> inner = getConstantIntValue(stride);
+      if (inner && isa<Attribute>(stride) && isa<Attribute>(size))
+        stride = builder.getIndexAttr(*inner * *getConstantIntValue(size));
+      else
+        stride = builder.createOrFold<arith::MulIOp>(
+            loc, getValueOrCreateConstantIndexOp(builder, loc, stride),
+            getValueOrCreateConstantIndexOp(builder, loc, size));
+    }
+    output = memref::ReinterpretCastOp::create(
+        builder, loc, type, output, builder.getIndexAttr(0), sizes, strides);
+  }
+  allocation.replaceAllUsesWith(output);
+  allocation.erase();
+}
+
+// Upstream's buffer-results-to-out-params copies a result that is reshaped, and
+// cannot pass one whose sizes are computed.
+void pool::moveResultsToArguments(func::FuncOp function) {
+  SmallVector<memref::AllocOp> allocations = findResultAllocations(function);
+  SmallVector<func::ReturnOp> returns(function.getOps<func::ReturnOp>());
+  llvm::BitVector moved(function.getNumResults());
+  for (auto [index, allocation] : llvm::enumerate(allocations)) {
+    if (!function.getResultAttr(index, kOutputAttrName))
+      continue;
+    moved.set(index);
+    (void)function.insertArgument(function.getNumArguments(),
+                                  function.getResultTypes()[index], {},
+                                  function.getLoc());
+    Value output = function.getArguments().back();
+    if (allocation) {
+      replaceAllocation(allocation, output);
+      continue;
+    }
+    for (func::ReturnOp exit : returns) {
+      OpBuilder builder(exit);
+      memref::CopyOp::create(builder, exit.getLoc(), exit.getOperand(index),
+                             output);
+    }
+  }
+  for (func::ReturnOp exit : returns)
+    exit->eraseOperands(moved);
+  (void)function.eraseResults(moved);
+}
+
+void pool::markManuallyFreed(Operation *allocation) {
+  allocation->setAttr(BufferizationDialect::kManualDeallocation,
+                      UnitAttr::get(allocation->getContext()));
+}
+
+bool pool::needsDeallocation(Operation *op) {
+  return isa<memref::AllocOp>(op) &&
+         !op->hasAttr(BufferizationDialect::kManualDeallocation);
+}
+
+LogicalResult pool::inlineAllocaScopes(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](memref::AllocaScopeOp scope) {
+    auto threads = scope->getParentOfType<omp::ParallelOp>();
+    if (!threads)
+      return;
+    Block &start = threads.getRegion().front();
+    scope.walk([&](memref::AllocaOp scratch) {
+      if (scratch->getNumOperands() == 0)
+        scratch->moveBefore(&start, start.begin());
+    });
+    Operation *exit = scope.getBodyRegion().front().getTerminator();
+    rewriter.inlineBlockBefore(exit->getBlock(), scope);
+    rewriter.replaceOp(scope, exit->getOperands());
+    rewriter.eraseOp(exit);
+  });
+  return success();
+}
+
+LogicalResult pool::expandStridedCopies(ModuleOp module) {
+  module.walk([](memref::CopyOp copy) {
+    auto source = dyn_cast<MemRefType>(copy.getSource().getType());
+    auto target = dyn_cast<MemRefType>(copy.getTarget().getType());
+    if (!source || !target ||
+        (source.getLayout().isIdentity() && target.getLayout().isIdentity()))
+      return;
+    OpBuilder builder(copy);
+    linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
+                           copy.getTarget());
+    copy.erase();
+  });
+  return success();
+}

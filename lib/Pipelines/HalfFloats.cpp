@@ -1,0 +1,149 @@
+//===- HalfFloats.cpp - 16-bit floats without a runtime library -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Steps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+using namespace mlir;
+
+namespace {
+
+/// Builds 32-bit arithmetic on scalars, or on vectors of one shape.
+class BitBuilder : public ImplicitLocOpBuilder {
+public:
+  explicit BitBuilder(Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op),
+        shape(dyn_cast<ShapedType>(op->getResult(0).getType())) {}
+
+  Type shaped(Type element) { return shape ? shape.clone(element) : element; }
+  Value constant(uint32_t bits) {
+    return createScalarOrSplatConstant(*this, getLoc(), shaped(getI32Type()),
+                                       APInt(32, bits));
+  }
+  template <typename Op>
+  Value apply(Value lhs, uint32_t rhs) {
+    return Op::create(*this, lhs, constant(rhs));
+  }
+  template <typename Op>
+  Value convert(Value value, Type element) {
+    return Op::create(*this, shaped(element), value);
+  }
+  Value asFloat(Value bits) {
+    return convert<arith::BitcastOp>(bits, getF32Type());
+  }
+  Value asBits(Value real) {
+    return convert<arith::BitcastOp>(real, getI32Type());
+  }
+  /// Returns `below` where `value` is less than `bound`, else `above`.
+  Value chooseBelow(Value value, uint32_t bound, Value below, Value above) {
+    Value isBelow = arith::CmpIOp::create(*this, arith::CmpIPredicate::slt,
+                                          value, constant(bound));
+    return arith::SelectOp::create(*this, isBelow, below, above);
+  }
+
+private:
+  ShapedType shape;
+};
+
+} // namespace
+
+constexpr uint32_t kF32Infinity = 0x7f800000;
+constexpr uint32_t kF16Infinity = 0x7c00;
+constexpr uint32_t kF16QuietNan = 0x7e00;
+constexpr uint32_t kF16SmallestNormal = 0x0400;
+constexpr uint32_t kDroppedBits = 13;
+constexpr uint32_t kExponentOffset = (127 - 15) << 23;
+/// 0.5 as an f32, whose last place is worth the smallest subnormal f16.
+constexpr uint32_t kOneHalf = 0x3f000000;
+
+static Value extendF16(BitBuilder &b, Value half) {
+  Value bits = b.convert<arith::ExtUIOp>(
+      b.convert<arith::BitcastOp>(half, b.getI16Type()), b.getI32Type());
+  Value magnitude = b.apply<arith::AndIOp>(bits, 0x7fff);
+  Value shifted = b.apply<arith::ShLIOp>(magnitude, kDroppedBits);
+  Value subnormal = b.asBits(arith::SubFOp::create(
+      b, b.asFloat(b.apply<arith::OrIOp>(magnitude, kOneHalf)),
+      b.asFloat(b.constant(kOneHalf))));
+  Value wide = b.chooseBelow(magnitude, kF16Infinity,
+                             b.apply<arith::AddIOp>(shifted, kExponentOffset),
+                             b.apply<arith::OrIOp>(shifted, kF32Infinity));
+  wide = b.chooseBelow(magnitude, kF16SmallestNormal, subnormal, wide);
+  Value sign = b.apply<arith::ShLIOp>(b.apply<arith::AndIOp>(bits, 0x8000), 16);
+  return b.asFloat(arith::OrIOp::create(b, wide, sign));
+}
+
+/// Rounds to the nearest f16, and ties to even.
+static Value truncateToF16(BitBuilder &b, Value real) {
+  auto widened = [](uint32_t half) {
+    return (half << kDroppedBits) + kExponentOffset;
+  };
+  Value bits = b.asBits(real);
+  Value magnitude = b.apply<arith::AndIOp>(bits, 0x7fffffff);
+  Value subnormal = b.apply<arith::SubIOp>(
+      b.asBits(arith::AddFOp::create(b, b.asFloat(magnitude),
+                                     b.asFloat(b.constant(kOneHalf)))),
+      kOneHalf);
+  Value isOdd = b.apply<arith::AndIOp>(
+      b.apply<arith::ShRUIOp>(magnitude, kDroppedBits), 1);
+  Value rounded = arith::AddIOp::create(
+      b, b.apply<arith::AddIOp>(magnitude, 0xfff - kExponentOffset), isOdd);
+  Value half =
+      b.chooseBelow(magnitude, kF32Infinity + 1, b.constant(kF16Infinity),
+                    b.constant(kF16QuietNan));
+  half = b.chooseBelow(magnitude, widened(kF16Infinity),
+                       b.apply<arith::ShRUIOp>(rounded, kDroppedBits), half);
+  half = b.chooseBelow(magnitude, widened(kF16SmallestNormal), subnormal, half);
+  Value sign =
+      b.apply<arith::AndIOp>(b.apply<arith::ShRUIOp>(bits, 16), 0x8000);
+  return b.convert<arith::BitcastOp>(
+      b.convert<arith::TruncIOp>(arith::OrIOp::create(b, half, sign),
+                                 b.getI16Type()),
+      b.getF16Type());
+}
+
+/// Makes a conversion between f64 and a 16-bit float go by way of f32.
+template <typename Op>
+static void splitAtF32(Op op, function_ref<bool(Type)> isExpanded) {
+  Type from = getElementTypeOrSelf(op.getIn()),
+       to = getElementTypeOrSelf(op.getOut());
+  if (!(from.isF64() && isExpanded(to)) && !(isExpanded(from) && to.isF64()))
+    return;
+  BitBuilder builder(op);
+  op.getInMutable().assign(
+      builder.convert<Op>(op.getIn(), builder.getF32Type()));
+}
+
+template <typename Op>
+static void expandF16(Op op, Value half, Value (*expand)(BitBuilder &, Value)) {
+  if (!getElementTypeOrSelf(half).isF16())
+    return;
+  BitBuilder builder(op);
+  op.replaceAllUsesWith(expand(builder, op.getIn()));
+  op.erase();
+}
+
+LogicalResult pool::expandHalfConversions(ModuleOp module, bool includeF16) {
+  auto isExpanded = [&](Type type) {
+    return type.isBF16() || (includeF16 && type.isF16());
+  };
+  module.walk([&](arith::ExtFOp op) { splitAtF32(op, isExpanded); });
+  module.walk([&](arith::TruncFOp op) { splitAtF32(op, isExpanded); });
+  if (includeF16) {
+    module.walk([](arith::ExtFOp op) { expandF16(op, op.getIn(), extendF16); });
+    module.walk(
+        [](arith::TruncFOp op) { expandF16(op, op.getOut(), truncateToF16); });
+  }
+  // The arith-expand pass would also take apart every maximum and minimum.
+  RewritePatternSet patterns(module.getContext());
+  arith::populateExpandBFloat16Patterns(patterns);
+  walkAndApplyPatterns(module, std::move(patterns));
+  return success();
+}

@@ -1,0 +1,56 @@
+//===- JobOptions.h - The flags of pool-run and pool-compile --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_TOOLS_COMMON_JOBOPTIONS_H
+#define POOLDIALECT_TOOLS_COMMON_JOBOPTIONS_H
+
+#include "../../lib/Driver/Driver.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace mlir::pool {
+
+namespace cl = llvm::cl;
+
+/// The flags that both tools have.
+struct JobOptions {
+  cl::OptionCategory category{"Options"};
+  cl::opt<std::string> file{
+      cl::Positional, cl::Required, cl::cat(category),
+      cl::desc("<.tflite, .circle, .onnx, or MLIR text or bytecode>")};
+  cl::opt<std::string> entry{
+      "entry", cl::value_desc("name"), cl::cat(category),
+      cl::desc("The function or pooling region (default: main, or the only "
+               "function)")};
+  cl::list<std::string> shapes{
+      "shape", cl::value_desc("1x3x224x224"), cl::cat(category),
+      cl::desc("Fixes the sizes of the entry's next input")};
+  cl::opt<unsigned> threads{
+      "threads", cl::init(1), cl::value_desc("n"), cl::cat(category),
+      cl::desc("The threads that a large pool is split among (default: 1)")};
+  cl::opt<bool> noOptimize{"no-optimize", cl::cat(category),
+                           cl::desc("Leaves out --pool-optimize")};
+  cl::opt<std::string> schedule{
+      "schedule", cl::value_desc("name"), cl::cat(category),
+      cl::desc("Forces a schedule of the tuned engine wherever it applies")};
+
+  /// Parses the command line, and exits if it is wrong or asks for help.
+  void parse(int argc, char **argv, StringRef overview, Job &job) {
+    cl::HideUnrelatedOptions(category);
+    cl::SetVersionPrinter(
+        [](raw_ostream &os) { os << "PoolDialect " POOL_VERSION "\n"; });
+    cl::ParseCommandLineOptions(argc, argv, overview);
+    job.file = file;
+    job.entry = entry;
+    job.shapes = shapes;
+    job.optimize = !noOptimize;
+    job.lowering.threads = threads;
+    job.lowering.schedule = schedule;
+  }
+};
+
+} // namespace mlir::pool
+
+#endif // POOLDIALECT_TOOLS_COMMON_JOBOPTIONS_H
