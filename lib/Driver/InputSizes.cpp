@@ -18,18 +18,17 @@ using namespace mlir::pool;
 constexpr int64_t kFirstGuess = 32;
 constexpr int64_t kLastGuess = 1 << 20;
 
-/// Returns the static shape of a tensor that `input` must be as large as.
-static std::optional<Shape> getSiblingShape(Value input) {
+/// Returns the static shape that `input` must have for the op that reads it.
+static std::optional<Shape> getRequiredShape(Value input) {
   for (Operation *user : input.getUsers()) {
-    if (!user->hasTrait<OpTrait::Elementwise>() && !isa<MaxUnpoolOp>(user))
-      continue;
-    for (Value sibling : user->getOperands()) {
-      while (auto loosened = sibling.getDefiningOp<tensor::CastOp>())
-        sibling = loosened.getSource();
-      auto type = dyn_cast<RankedTensorType>(sibling.getType());
-      if (type && type.hasStaticShape())
-        return Shape(type.getShape());
-    }
+    SmallVector<Type> equals;
+    if (isa<tensor::CastOp>(user))
+      llvm::append_range(equals, user->getResultTypes());
+    else if (isa<MaxUnpoolOp>(user))
+      llvm::append_range(equals, user->getOperandTypes());
+    for (Type equal : equals)
+      if (cast<TensorType>(equal).hasStaticShape())
+        return Shape(cast<TensorType>(equal).getShape());
   }
   return std::nullopt;
 }
@@ -70,7 +69,7 @@ static FailureOr<InputTypes> tryGuess(func::FuncOp function, int64_t guess,
     std::optional<Shape> shape = getKnownShape(function, input.getArgNumber());
     if (!shape || (!useStoredShapes && !type.hasStaticShape())) {
       inputs.areChosen = true;
-      shape = getSiblingShape(input).value_or(guessShape(input, guess));
+      shape = getRequiredShape(input).value_or(guessShape(input, guess));
     }
     shapes.push_back(*shape);
     inputs.types.push_back(type.clone(*shape));

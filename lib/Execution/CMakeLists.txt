@@ -9,6 +9,7 @@ add_pool_library(PoolExecution
 
   LINK
   PoolFormat
+  PoolONNX
   PoolPipelines
   PoolSupport
 )

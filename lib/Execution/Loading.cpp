@@ -9,6 +9,7 @@
 #include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/Pipelines/Registration.h"
 #include "PoolDialect/Target/Format.h"
+#include "PoolDialect/Target/ONNX.h"
 #include "PoolDialect/Transforms/Passes.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/InitAllDialects.h"
@@ -99,6 +100,8 @@ static OwningOpRef<ModuleOp> readByFormat(llvm::MemoryBufferRef file,
   switch (format) {
   case FileFormat::MLIR:
     return parseMLIR(file, context);
+  case FileFormat::ONNX:
+    return importONNX(file, context);
   default:
     emitError(UnknownLoc::get(context))
         << "this is " << describeFileFormat(format) << "; " << kExpectedFormats;

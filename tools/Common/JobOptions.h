@@ -14,8 +14,16 @@ namespace mlir::pool {
 
 namespace cl = llvm::cl;
 
+/// Withdraws libLLVM's own --threads, which is for ThinLTO.
+struct ThreadsFlagIsOurs {
+  ThreadsFlagIsOurs() {
+    if (cl::Option *theirs = cl::getRegisteredOptions().lookup("threads"))
+      theirs->removeArgument();
+  }
+};
+
 /// The flags that both tools have.
-struct JobOptions {
+struct JobOptions : ThreadsFlagIsOurs {
   cl::OptionCategory category{"Options"};
   cl::opt<std::string> file{
       cl::Positional, cl::Required, cl::cat(category),

@@ -1,0 +1,1 @@
+add_pool_library(PoolCAPI Pool.cpp LINK PoolExecution)
