@@ -62,7 +62,7 @@ static void addTosaToLinalg(OpPassManager &passes) {
 
 /// Takes tensors to buffers. Pools stay `pool.reduce_window` if they are tuned.
 static void addBufferization(OpPassManager &passes, Engine engine) {
-  bool isTuned = false; // Until the tuned lowering exists.
+  bool isTuned = engine == Engine::Tuned;
   passes.addPass(isTuned ? createPoolExpandPass()
                          : createConvertPoolToLinalgPass());
   passes.addPass(createGuardedSteps("LowerTosa", isTosa, addTosaToLinalg));
@@ -88,6 +88,7 @@ static void addKernels(OpPassManager &passes, const LoweringOptions &options) {
   kernels.schedule = options.schedule;
   kernels.maxStack = options.maxStack.value_or(
       isBareMetal(getTriple(options)) ? kBareMetalMaxStack : kernels.maxStack);
+  passes.addPass(createConvertPoolToAffinePass(kernels));
 }
 
 static void addDeallocation(OpPassManager &passes) {
