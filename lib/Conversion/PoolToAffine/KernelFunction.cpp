@@ -149,6 +149,7 @@ func::FuncOp pool::buildKernelFunction(ReduceWindowOp op, TypeRange bufferTypes,
   auto function = func::FuncOp::create(op.getLoc(), "pool_kernel",
                                        math.getFunctionType(types, {}));
   function.setPrivate();
+  function->setAttr("pool.kernel", math.getUnitAttr());
   Block *entry = function.addEntryBlock();
   math.setInsertionPointToStart(entry);
 
