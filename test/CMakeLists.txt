@@ -17,6 +17,13 @@ add_executable(pool-capi-test CAPI/capi.c)
 target_link_libraries(pool-capi-test PRIVATE
   $<TARGET_FILE:MLIRCAPIIR> PoolCAPI)
 
+add_pool_executable(pool-property-test
+  Property/Cases.cpp
+  Property/Data.cpp
+  Property/Layer.cpp
+  Property/pool-property-test.cpp
+  LINK PoolExecution PoolReference)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 separate_arguments(lit_args UNIX_COMMAND "${POOL_LIT_ARGS}")
 add_custom_target(check-pool
