@@ -1,2 +1,3 @@
 add_pool_library(PoolFormat Format.cpp)
 add_subdirectory(ONNX)
+add_subdirectory(TFLite)

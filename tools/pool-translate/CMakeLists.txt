@@ -3,4 +3,5 @@ add_pool_executable(pool-translate pool-translate.cpp
   PoolFormat
   PoolONNX
   PoolPipelines
+  PoolTFLite
 )

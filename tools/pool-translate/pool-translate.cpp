@@ -37,6 +37,14 @@ struct Translation {
 } // namespace
 
 static const std::initializer_list<Translation> kTranslations = {
+    {"import-tflite", "Read a .tflite model", FileFormat::TFLite, importTFLite,
+     nullptr},
+    {"import-circle", "Read a .circle model", FileFormat::Circle, importCircle,
+     nullptr},
+    {"export-tflite", "Write a .tflite model", FileFormat::MLIR, nullptr,
+     exportTFLite},
+    {"export-circle", "Write a .circle model", FileFormat::MLIR, nullptr,
+     exportCircle},
     {"import-onnx", "Import an ONNX model", FileFormat::ONNX, importONNX,
      nullptr},
 };

@@ -1,0 +1,537 @@
+//===- ExportPools.cpp - Pool ops as TFLite operators ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// TFLite pools two axes, channels last, with SAME or no padding. Other windows
+// are written in one of three ways: with a pad before the pool; as separate
+// pools over the borders and the interior, which keeps an average's divisor and
+// rounding; or tap by tap, with a strided slice for each.
+
+#include "ExportPools.h"
+#include "RawTable.h"
+#include "Schema_generated.h"
+#include "Sequences.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::tflite;
+
+/// The most pools or slices that one op may become.
+constexpr int64_t kMaxPieces = 1024;
+constexpr int64_t kDynamic = ShapedType::kDynamic;
+
+namespace {
+/// A window along one axis of an input, which may be of dynamic size.
+struct Axis {
+  Axis() = default;
+  Axis(const WindowAxis &window, int64_t input);
+
+  bool isStatic() const { return input != kDynamic; }
+  bool isPadded() const { return !isKnown || before || after; }
+  bool fitsValid() const { return !isPadded() && !overhang; }
+  bool fitsSame() const;
+
+  WindowAxis window;
+  int64_t input = 1, output = 1;
+  /// The padding that windows reach, and what they reach beyond it. For a
+  /// dynamic size, `overhang` is the most that this can be.
+  int64_t before = 0, after = 0, overhang = 0;
+  /// Whether those three hold for every size that the input may have.
+  bool isKnown = true;
+};
+
+/// Neighbouring windows along an axis that lie inside the input.
+struct Run {
+  int64_t start, size, stride, count;
+};
+
+class PoolExporter {
+public:
+  PoolExporter(GraphBuilder &graph, PoolingOpInterface op)
+      : graph(graph), op(op),
+        resultType(cast<TensorType>(op->getResult(0).getType())) {}
+
+  View exportMean(MeanOp mean, View input, bool isImported);
+  View exportWindow(View input);
+  View exportAdaptive(View input, bool isMax);
+  View applyClamp(View result);
+
+private:
+  template <typename... Ts>
+  View refuse(View input, const char *format, Ts &&...values) {
+    return graph.refuse(input.type, format, values...);
+  }
+
+  View inTwoAxes(View input, function_ref<View(View)> pool);
+  View emitPool(opcode::Code code, View input, ArrayRef<Axis> axes, bool same);
+  View padAxes(View input, MutableArrayRef<Axis> axes, double fill,
+               bool withOverhang);
+  View poolRuns(opcode::Code code, View input, ArrayRef<Run> rows,
+                ArrayRef<Run> columns);
+  View poolBorders(opcode::Code code, View input, ArrayRef<Axis> axes);
+  View poolPlane(opcode::Code code, View input, SmallVector<Axis> axes);
+  View combineTaps(opcode::Code code, View input, double identity);
+  View divideByTaps(View sum);
+  View exportMax(View input);
+  View exportSum(View input);
+  View exportAverage(opcode::Code code, View input);
+  View exportNorm(View input, double p);
+  SmallVector<Axis> getAxes() const;
+  SmallVector<Axis> getPlaneAxes() const;
+  bool fitsPlane(View input) const;
+
+  GraphBuilder &graph;
+  PoolingOpInterface op;
+  TensorType resultType;
+};
+} // namespace
+
+Axis::Axis(const WindowAxis &window, int64_t input)
+    : window(window), input(input), output(kDynamic) {
+  int64_t span = window.getSpan();
+  if (isStatic()) {
+    AxisExtents<int64_t> extents = *resolveAxis(window, input);
+    output = extents.output;
+    before = extents.padBefore;
+    int64_t reach = (output - 1) * window.stride + span - before - input;
+    after = std::clamp<int64_t>(reach, 0, extents.padAfter);
+    overhang = std::max<int64_t>(reach - extents.padAfter, 0);
+  } else if (window.isSame()) {
+    isKnown = window.stride == 1 || span == 1;
+    before = (span - (window.padding == Padding::SameUpper)) / 2;
+    after = span - 1 - before;
+  } else {
+    before = window.padBefore;
+    after = window.padAfter;
+    // Ceil mode is more padding, unless it may have to drop a window.
+    overhang = window.ceilMode ? window.stride - 1 : 0;
+    isKnown = !window.ceilMode || overhang < span - after;
+  }
+}
+
+bool Axis::fitsSame() const {
+  WindowAxis same{window.size, window.stride, 1, Padding::SameUpper};
+  Axis other(same, input);
+  if (isStatic())
+    return other.output == output && other.before == before;
+  return window.padding == Padding::SameUpper ||
+         (isKnown && other.isKnown && !overhang && other.before == before &&
+          other.after == after);
+}
+
+static double getExtreme(Type element, bool isHighest) {
+  double infinity = isHighest ? INFINITY : -INFINITY;
+  return isa<FloatType>(element) ? infinity : getNearestCode(element, infinity);
+}
+
+SmallVector<Axis> PoolExporter::getAxes() const {
+  PoolingOpInterface pool = op;
+  SmallVector<Axis> axes;
+  for (auto [index, axis] : llvm::enumerate(pool.getPooledAxes()))
+    axes.emplace_back(pool.getWindowAttr().getAxis(index),
+                      pool.getInput().getType().getDimSize(axis));
+  return axes;
+}
+
+SmallVector<Axis> PoolExporter::getPlaneAxes() const {
+  SmallVector<Axis> axes = getAxes();
+  if (axes.size() == 1)
+    axes.insert(axes.begin(), Axis());
+  return axes;
+}
+
+/// Returns whether TFLite's pools can take the window, given a pad or slices.
+bool PoolExporter::fitsPlane(View input) const {
+  return input.type.getRank() <= 4 &&
+         llvm::all_of(getAxes(), [](const Axis &axis) {
+           return axis.window.getSpan() == axis.window.size;
+         });
+}
+
+/// Calls `pool` on a channels-last tensor, which is given a height if it has
+/// none.
+View PoolExporter::inTwoAxes(View input, function_ref<View(View)> pool) {
+  if (input.type.getRank() == 4)
+    return pool(input);
+  ArrayRef<int64_t> shape = input.getShape();
+  View result = pool(reshape(graph, input, {shape[0], 1, shape[1], shape[2]}));
+  shape = result.getShape();
+  return reshape(graph, result, {shape[0], shape[2], shape[3]});
+}
+
+View PoolExporter::emitPool(opcode::Code code, View input, ArrayRef<Axis> axes,
+                            bool same) {
+  WindowAxis h = axes[0].window, w = axes[1].window;
+  if (std::max({h.size, h.stride, w.size, w.stride}) > INT32_MAX)
+    return refuse(input, "its window does not fit the format's 32 bits");
+  // The pools read codes as they are, so a change of scale needs no copy.
+  Type own = graph.unwrap(input).getElement();
+  if (input.isSplat || !isPoolableQuantized(own) ||
+      !isPoolableQuantized(input.getElement()) ||
+      hasUnsignedStorage(own) != hasUnsignedStorage(input.getElement()))
+    input = graph.resolve(input);
+  ArrayRef<int64_t> shape = input.getShape();
+  return graph.emitFusable(
+      code, input,
+      input.type.clone({shape[0], axes[0].output, axes[1].output, shape[3]}),
+      [=, &saver = graph.getSaver()](int8_t activation) {
+        flatbuffers::FlatBufferBuilder builder(64);
+        auto table = wire::CreatePool2DOptions(
+            builder, !same, w.stride, h.stride, w.size, h.size, activation);
+        return finishTable(builder, table.o, getOptionsTag(code), saver);
+      });
+}
+
+/// Makes the padding a part of the input.
+View PoolExporter::padAxes(View input, MutableArrayRef<Axis> axes, double fill,
+                           bool withOverhang) {
+  SmallVector<int64_t> amounts = {0, 0};
+  for (Axis &axis : axes) {
+    if (!axis.isKnown)
+      return refuse(input, "its padding depends on a dynamic size, and is not "
+                           "what TFLite's SAME does");
+    int64_t before = std::exchange(axis.before, 0);
+    int64_t after = std::exchange(axis.after, 0) +
+                    (withOverhang ? std::exchange(axis.overhang, 0) : 0);
+    amounts.append({before, after});
+    axis.window.padding = Padding::Valid;
+    if (axis.isStatic())
+      axis.input += before + after;
+  }
+  amounts.append({0, 0});
+  if (llvm::all_of(amounts, [](int64_t amount) { return amount == 0; }))
+    return input;
+  return pad(graph, input, amounts, fill);
+}
+
+View PoolExporter::poolRuns(opcode::Code code, View input, ArrayRef<Run> rows,
+                            ArrayRef<Run> columns) {
+  if (static_cast<int64_t>(rows.size() * columns.size()) > kMaxPieces)
+    return refuse(input, "it would take more than {0} pools", kMaxPieces);
+  auto getStretch = [](const Run &run) {
+    return Stretch{run.start, run.count == kDynamic
+                                  ? kDynamic
+                                  : (run.count - 1) * run.stride + run.size};
+  };
+  auto getAxis = [&](const Run &run) {
+    return Axis({run.size, run.stride}, getStretch(run).count);
+  };
+  SmallVector<View> bands;
+  for (const Run &row : rows) {
+    SmallVector<View> pieces;
+    for (const Run &column : columns) {
+      View part =
+          slice(graph, input, {{}, getStretch(row), getStretch(column), {}});
+      pieces.push_back(emitPool(code, part, {getAxis(row), getAxis(column)},
+                                /*same=*/false));
+    }
+    bands.push_back(concatenate(graph, pieces, /*axis=*/2));
+  }
+  return concatenate(graph, bands, /*axis=*/1);
+}
+
+/// Cuts each window to the input, and counts those of which nothing is left.
+static SmallVector<Run> findRuns(const Axis &axis, int64_t &emptyBefore,
+                                 int64_t &emptyAfter) {
+  int64_t size = axis.window.size, stride = axis.window.stride;
+  if (!axis.isStatic())
+    return {{0, size, stride, kDynamic}};
+  emptyBefore = axis.before < size ? 0 : (axis.before - size) / stride + 1;
+  SmallVector<Run> runs;
+  int64_t done = emptyBefore;
+  while (done < axis.output &&
+         static_cast<int64_t>(runs.size()) <= kMaxPieces) {
+    int64_t start = done * stride - axis.before;
+    if (start >= axis.input)
+      break;
+    int64_t first = std::max<int64_t>(start, 0);
+    int64_t length = std::min(start + size, axis.input) - first;
+    if (length == size)
+      runs.push_back(
+          {start, size, stride, (axis.input - size - start) / stride + 1});
+    else
+      runs.push_back({first, length, 1, 1});
+    done += runs.back().count;
+  }
+  emptyAfter = axis.output - done;
+  return runs;
+}
+
+View PoolExporter::poolBorders(opcode::Code code, View input,
+                               ArrayRef<Axis> axes) {
+  SmallVector<int64_t> empty(8);
+  SmallVector<Run> runs[2];
+  for (auto [index, axis] : llvm::enumerate(axes)) {
+    if (!axis.isStatic() && !axis.fitsValid())
+      return refuse(input, "its divisor depends on a dynamic size, and is not "
+                           "that of TFLite's SAME");
+    runs[index] = findRuns(axis, empty[2 * index + 2], empty[2 * index + 3]);
+    if (runs[index].empty())
+      return refuse(input, "none of its windows reaches the input");
+  }
+  View result = poolRuns(code, input, runs[0], runs[1]);
+  if (*llvm::max_element(empty) == 0)
+    return result;
+  return pad(graph, result, empty, getZeroCode(input.getElement()));
+}
+
+/// Pools as if the padding of `axes` were not there.
+View PoolExporter::poolPlane(opcode::Code code, View input,
+                             SmallVector<Axis> axes) {
+  bool isValid = axes[0].fitsValid() && axes[1].fitsValid();
+  if (axes[0].fitsSame() && axes[1].fitsSame() &&
+      (!isValid || axes[1].window.padding == Padding::SameUpper))
+    return emitPool(code, input, axes, /*same=*/true);
+  if (!isValid && code != opcode::MaxPool)
+    return poolBorders(code, input, axes);
+  double lowest = getExtreme(input.getElement(), /*isHighest=*/false);
+  input = padAxes(input, axes, lowest, /*withOverhang=*/true);
+  return emitPool(code, input, axes, /*same=*/false);
+}
+
+/// Reduces one axis after the other, so the window's sizes add up.
+View PoolExporter::combineTaps(opcode::Code code, View input, double identity) {
+  SmallVector<Axis> axes = getAxes();
+  input = padAxes(input, axes, identity, /*withOverhang=*/true);
+  for (auto [index, axis] : llvm::enumerate(axes)) {
+    const WindowAxis &window = axis.window;
+    if (window.size > kMaxPieces)
+      return refuse(input, "it would take more than {0} slices", kMaxPieces);
+    SmallVector<Stretch> stretches(input.type.getRank());
+    View combined;
+    for (int64_t tap : llvm::seq(window.size)) {
+      int64_t start = tap * window.dilation;
+      stretches[index + 1] = {start, axis.output, window.stride,
+                              window.getSpan() - 1 - start};
+      View values = slice(graph, input, stretches);
+      combined = tap == 0 ? values : apply(graph, code, {combined, values});
+    }
+    input = combined;
+  }
+  return input;
+}
+
+/// The number of taps in a window is the product of those along each axis.
+View PoolExporter::divideByTaps(View sum) {
+  constexpr int64_t kMaxDivisors = 1 << 16;
+  for (auto [index, axis] : llvm::enumerate(getAxes())) {
+    bool countsPad = op.getCountIncludePad();
+    if (axis.fitsValid() || (countsPad && !axis.overhang)) {
+      sum = apply(graph, opcode::Div, sum, axis.window.size);
+      continue;
+    }
+    if (!axis.isStatic() || axis.output > kMaxDivisors ||
+        axis.window.size > kMaxPieces)
+      return refuse(sum, "its divisor depends on a dynamic or huge size");
+    int64_t first = countsPad ? -axis.before : 0;
+    int64_t end = axis.input + (countsPad ? axis.after : 0);
+    auto *counts = graph.getSaver().getAllocator().Allocate<float>(axis.output);
+    for (int64_t window : llvm::seq(axis.output)) {
+      int64_t start = window * axis.window.stride - axis.before;
+      int64_t count =
+          llvm::count_if(llvm::seq(axis.window.size), [&](int64_t tap) {
+            int64_t cell = start + tap * axis.window.dilation;
+            return cell >= first && cell < end;
+          });
+      counts[window] = std::max<int64_t>(count, 1);
+    }
+    SmallVector<int64_t> shape(sum.type.getRank(), 1);
+    shape[index + 1] = axis.output;
+    StringRef data(reinterpret_cast<char *>(counts),
+                   axis.output * sizeof(float));
+    sum = apply(graph, opcode::Div,
+                {sum, graph.addConstant(sum.type.clone(shape), data)});
+  }
+  return sum;
+}
+
+View PoolExporter::exportMax(View input) {
+  if (!fitsPlane(input))
+    return combineTaps(opcode::Maximum, input,
+                       getExtreme(input.getElement(), /*isHighest=*/false));
+  return inTwoAxes(input, [&](View plane) {
+    return poolPlane(opcode::MaxPool, plane, getPlaneAxes());
+  });
+}
+
+View PoolExporter::exportSum(View input) {
+  if (!isa<FloatType>(input.getElement()))
+    return refuse(input, "TFLite cannot sum windows of integers exactly");
+  if (!fitsPlane(input))
+    return combineTaps(opcode::Add, input, /*identity=*/0);
+  SmallVector<Axis> axes = getPlaneAxes();
+  View mean = inTwoAxes(input, [&](View plane) {
+    plane = padAxes(plane, axes, /*fill=*/0, /*withOverhang=*/true);
+    return emitPool(opcode::AveragePool, plane, axes, /*same=*/false);
+  });
+  return apply(graph, opcode::Mul, mean,
+               static_cast<double>(axes[0].window.size) * axes[1].window.size);
+}
+
+View PoolExporter::exportAverage(opcode::Code code, View input) {
+  if (fitsPlane(input))
+    return inTwoAxes(input, [&](View plane) {
+      SmallVector<Axis> axes = getPlaneAxes();
+      if (op.getCountIncludePad() && (axes[0].isPadded() || axes[1].isPadded()))
+        plane = padAxes(plane, axes, getZeroCode(plane.getElement()),
+                        /*withOverhang=*/false);
+      return poolPlane(code, plane, axes);
+    });
+  if (!isa<FloatType>(input.getElement()))
+    return refuse(input, "TFLite averages integers only over one or two axes "
+                         "without dilation");
+  if (code == opcode::AveragePool)
+    return divideByTaps(exportSum(input));
+  View squares = apply(graph, opcode::Square, input);
+  return apply(graph, opcode::Sqrt, divideByTaps(exportSum(squares)));
+}
+
+View PoolExporter::exportNorm(View input, double p) {
+  if (p == 2)
+    return apply(graph, opcode::Sqrt,
+                 exportSum(apply(graph, opcode::Square, input)));
+  View magnitudes = apply(graph, opcode::Abs, input);
+  if (p == 1)
+    return exportSum(magnitudes);
+  View sum = exportSum(apply(graph, opcode::Pow, magnitudes, p));
+  return apply(graph, opcode::Pow, sum, 1 / p);
+}
+
+View PoolExporter::exportWindow(View input) {
+  if (isa<AvgOp, L2Op>(op))
+    return exportAverage(isa<AvgOp>(op) ? opcode::AveragePool : opcode::L2Pool,
+                         input);
+  if (isa<MaxOp>(op))
+    return exportMax(input);
+  if (isa<SumOp>(op))
+    return exportSum(input);
+  if (auto lp = dyn_cast<LpOp>(*op))
+    return exportNorm(input, lp.getP().convertToDouble());
+  if (isa<FloatType>(input.getElement()))
+    return apply(graph, opcode::Neg,
+                 exportMax(apply(graph, opcode::Neg, input)));
+  return combineTaps(opcode::Minimum, input,
+                     getExtreme(input.getElement(), /*isHighest=*/true));
+}
+
+static SmallVector<Run> findAdaptiveRuns(int64_t input, int64_t output) {
+  if (input % output == 0)
+    return {{0, input / output, input / output, output}};
+  SmallVector<Run> runs;
+  for (int64_t window : llvm::seq(std::min(output, kMaxPieces + 1))) {
+    int64_t start = window * input / output;
+    int64_t end = llvm::divideCeil((window + 1) * input, output);
+    runs.push_back({start, end - start, 1, 1});
+  }
+  return runs;
+}
+
+View PoolExporter::exportAdaptive(View input, bool isMax) {
+  if (input.type.getRank() > 4)
+    return refuse(input, "TFLite has no such pool over three axes");
+  SmallVector<int64_t> outputs;
+  for (int64_t axis : op.getPooledAxes())
+    outputs.push_back(resultType.getDimSize(axis));
+  return inTwoAxes(input, [&](View plane) {
+    int64_t height = plane.getShape()[1], width = plane.getShape()[2];
+    if (std::min({height, width, outputs.front(), outputs.back()}) < 1 ||
+        std::max(height, width) > INT32_MAX)
+      return refuse(plane, "its windows depend on a dynamic or empty size");
+    return poolRuns(
+        isMax ? opcode::MaxPool : opcode::AveragePool, plane,
+        findAdaptiveRuns(height, outputs.size() == 2 ? outputs[0] : 1),
+        findAdaptiveRuns(width, outputs.back()));
+  });
+}
+
+View PoolExporter::exportMean(MeanOp mean, View input, bool isImported) {
+  // LiteRT takes narrow integers only with a scale.
+  Type element = input.getElement();
+  bool widens = isa<IntegerType>(element) && !isImported;
+  if (widens)
+    input = convert(graph, opcode::Cast, input,
+                    IntegerType::get(element.getContext(), 32));
+  bool isQuantized = isPoolableQuantized(element);
+  View result =
+      reduce(graph, opcode::Mean, input, mean.getAxes(), mean.getKeepDims(),
+             isQuantized ? resultType : resultType.clone(input.getElement()));
+  return widens ? convert(graph, opcode::Cast, result, element) : result;
+}
+
+View PoolExporter::applyClamp(View result) {
+  ClampAttr range = op.getClampAttr();
+  return clamp(graph, result, range ? range.getLower() : -INFINITY,
+               range ? range.getUpper() : INFINITY, /*mayFuse=*/true);
+}
+
+/// Returns the result type of a reduction that does what `op` does, if there is
+/// one. It leaves out the pooled axes if that is all the only user does.
+static TensorType getReducedType(PoolingOpInterface op, Type element) {
+  auto type = cast<TensorType>(op->getResult(0).getType());
+  bool isAverage = isa<AdaptiveAvgOp>(op) && isa<FloatType>(element);
+  if ((!isAverage && !isa<AdaptiveMaxOp>(op)) ||
+      llvm::any_of(op.getPooledAxes(),
+                   [&](int64_t axis) { return type.getDimSize(axis) != 1; }))
+    return nullptr;
+  int64_t channels = op.getChannelsFirst() ? 1 : type.getRank() - 1;
+  if (op->hasOneUse() && !op->hasAttr(kTensorAttrName))
+    if (auto user = dyn_cast<tensor::CollapseShapeOp>(*op->user_begin()))
+      if (user.getType().getRank() == 2 &&
+          user.getReassociationIndices()[0].size() == 1)
+        return RankedTensorType::get(
+            {type.getDimSize(0), type.getDimSize(channels)}, element);
+  return type.clone(element);
+}
+
+static View exportInComputeType(GraphBuilder &graph, PoolingOpInterface op,
+                                View input, bool isImported) {
+  PoolExporter exporter(graph, op);
+  if (auto mean = dyn_cast<MeanOp>(*op))
+    return exporter.applyClamp(exporter.exportMean(mean, input, isImported));
+  bool isMax = isa<AdaptiveMaxOp>(op);
+  int64_t rank = input.type.getRank();
+  if (TensorType type = getReducedType(op, input.getElement()))
+    return exporter.applyClamp(
+        reduce(graph, isMax ? opcode::ReduceMax : opcode::Mean, input,
+               op.getPooledAxes(), /*keepDims=*/type.getRank() == rank, type));
+  if (!isImported && input.getElement().isInteger(32) && !isa<MinOp, SumOp>(op))
+    return graph.refuse(input.type, "TFLite's pools do not take i32");
+
+  auto order = llvm::to_vector(llvm::seq(rank));
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  if (op.getChannelsFirst())
+    input = transpose(graph, input, order);
+  View result = exporter.applyClamp(
+      op.getWindowAttr() ? exporter.exportWindow(input)
+                         : exporter.exportAdaptive(input, isMax));
+  if (op.getChannelsFirst())
+    result = transpose(graph, result, invertPermutationVector(order));
+  return result;
+}
+
+View tflite::exportPool(GraphBuilder &graph, PoolingOpInterface op, View input,
+                        int32_t importedCode) {
+  if (isa<MaxWithIndicesOp, MaxUnpoolOp>(op))
+    return graph.refuse(input.type, "TFLite has no pool with indices");
+  Type element = input.getElement();
+  bool isImported = llvm::is_contained<int32_t>(
+      {opcode::AveragePool, opcode::L2Pool, opcode::MaxPool, opcode::Mean,
+       opcode::ReduceMax},
+      importedCode);
+  if (isImported || !isa<FloatType>(element))
+    return exportInComputeType(graph, op, input, isImported);
+  if (element.isF64())
+    return graph.refuse(input.type, "TFLite's pools do not take f64");
+  // Half types accumulate in f32 in any case.
+  input = convert(graph, opcode::Cast, input,
+                  Float32Type::get(element.getContext()));
+  return convert(graph, opcode::Cast,
+                 exportInComputeType(graph, op, input, isImported), element);
+}

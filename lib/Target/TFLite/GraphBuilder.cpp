@@ -1,0 +1,303 @@
+//===- GraphBuilder.cpp - Builds a subgraph operator by operator ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GraphBuilder.h"
+#include "RawTable.h"
+#include "Sequences.h"
+#include "Types.h"
+
+#include "PoolDialect/IR/ElementTypes.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+using namespace mlir::pool::tflite;
+
+/// Returns an options table without fields, or none for the tag 0.
+static std::optional<RawTable> getEmptyOptions(uint8_t tag) {
+  alignas(8) static constexpr char bytes[] = {4, 0, 4, 0, 4, 0, 0, 0};
+  if (tag == 0)
+    return std::nullopt;
+  return RawTable{tag, /*root=*/4, StringRef(bytes, sizeof bytes)};
+}
+
+int32_t GraphBuilder::addWhole(Tensor tensor, Type element) {
+  int32_t id = states.size();
+  if (tensor.index >= 0)
+    idOfImported.try_emplace(tensor.index, id);
+  else if (tensor.name.empty())
+    tensor.name = saver.save(namePrefix + "/" + Twine(id));
+  graph.tensors.push_back(std::move(tensor));
+  states.push_back({element});
+  return id;
+}
+
+Tensor GraphBuilder::complete(Tensor record, TensorType type,
+                              ArrayRef<int64_t> stored) {
+  llvm::Expected<Tensor> tensor =
+      completeRecord(std::move(record), type, stored);
+  if (tensor)
+    return std::move(*tensor);
+  refuse(type, "{0}", toString(tensor.takeError()));
+  return {};
+}
+
+View GraphBuilder::addTensor(TensorType type, Tensor record,
+                             ArrayRef<int64_t> storedShape) {
+  if (auto known = idOfImported.find(record.index);
+      record.isMutable && known != idOfImported.end()) {
+    states[known->second].element = type.getElementType();
+    return {known->second, type};
+  }
+  return {addWhole(complete(std::move(record), type, storedShape),
+                   type.getElementType()),
+          type};
+}
+
+int32_t GraphBuilder::intern(const Tensor &tensor) {
+  if (auto known = idOfImported.find(tensor.index);
+      known != idOfImported.end()) {
+    // It has no data if it is an f16 constant that an operator widens.
+    const Tensor &other = graph.tensors[known->second];
+    if (other.name == tensor.name && other.type == tensor.type &&
+        (other.data.empty() || other.data == tensor.data))
+      return known->second;
+  }
+  return addWhole(tensor, /*element=*/nullptr);
+}
+
+View GraphBuilder::addConstant(TensorType type, StringRef data) {
+  Tensor tensor;
+  tensor.data = data;
+  return addTensor(type, std::move(tensor));
+}
+
+View GraphBuilder::addIntegers(MLIRContext *context, ArrayRef<int64_t> values,
+                               ArrayRef<int64_t> shape) {
+  auto type = RankedTensorType::get(shape, IntegerType::get(context, 32));
+  SmallVector<int32_t> narrow(values.begin(), values.end());
+  if (!llvm::equal(narrow, values))
+    return refuse(type, "a size or offset does not fit the format's 32 bits");
+  return addConstant(
+      type, saver.save(StringRef(reinterpret_cast<char *>(narrow.data()),
+                                 narrow.size_in_bytes())));
+}
+
+View GraphBuilder::addSplat(TensorType type, double value) {
+  Type storage = getStorageType(type.getElementType());
+  uint64_t bits = isa<FloatType>(storage) ? FloatAttr::get(storage, value)
+                                                .getValue()
+                                                .bitcastToAPInt()
+                                                .getZExtValue()
+                                          : static_cast<int64_t>(value);
+  StringRef data(reinterpret_cast<char *>(&bits),
+                 storage.getIntOrFloatBitWidth() / 8);
+  auto scalar = RankedTensorType::get({}, type.getElementType());
+  return {addConstant(scalar, saver.save(data)).id, type, /*isSplat=*/true};
+}
+
+View GraphBuilder::unwrap(View view) const {
+  return view.as(view.type.cloneWith(std::nullopt, states[view.id].element));
+}
+
+View GraphBuilder::resolve(View view) {
+  StringRef data = graph.tensors[view.id].data;
+  if (view.isSplat) {
+    std::optional<int64_t> size = data.size();
+    for (int64_t extent : view.getShape())
+      size =
+          size && extent >= 0 ? llvm::checkedMul(*size, extent) : std::nullopt;
+    if (!size || *size > INT32_MAX)
+      return refuse(view.type, "it needs a constant of the dynamic or huge {0}",
+                    debugString(view.type));
+    char *copies = saver.getAllocator().Allocate<char>(*size);
+    for (int64_t at = 0; at < *size; at += data.size())
+      llvm::copy(data, copies + at);
+    return addConstant(view.type, StringRef(copies, *size));
+  }
+  Type element = states[view.id].element;
+  if (element == view.getElement())
+    return view;
+  if (!data.empty())
+    return addConstant(view.type, data);
+  if (hasUnsignedStorage(element) != hasUnsignedStorage(view.getElement()))
+    return refuse(view.type, "it reads {0} as {1}, of the other signedness",
+                  debugString(element), debugString(view.getElement()));
+  return copy(*this, view);
+}
+
+void GraphBuilder::adopt(View view, Tensor record,
+                         ArrayRef<int64_t> storedShape) {
+  if (graph.tensors[view.id].index >= 0 ||
+      (!states[view.id].isComputed && graph.tensors[view.id].data.empty()))
+    return;
+  record.data = graph.tensors[view.id].data;
+  if (record.index >= 0)
+    idOfImported.try_emplace(record.index, view.id);
+  Tensor adopted = complete(std::move(record), view.type, storedShape);
+  graph.tensors[view.id] = std::move(adopted);
+}
+
+void GraphBuilder::addOperator(Operator op) {
+  for (int32_t id : op.outputs)
+    if (id >= 0)
+      states[id].isComputed = true;
+  graph.operators.push_back(std::move(op));
+  makeFusedOptions = nullptr;
+}
+
+View GraphBuilder::emit(opcode::Code code, ArrayRef<View> inputs,
+                        TensorType result, std::optional<RawTable> options) {
+  View output = addTensor(result);
+  Operator op;
+  op.code = code;
+  for (const View &input : inputs)
+    op.inputs.push_back(input.id);
+  op.outputs = {output.id};
+  op.version = std::max(getVersion(code, graph.tensors[op.inputs[0]]),
+                        getVersion(code, graph.tensors[output.id]));
+  op.options = options ? options : getEmptyOptions(getOptionsTag(code));
+  addOperator(std::move(op));
+  return output;
+}
+
+View GraphBuilder::emitFusable(opcode::Code code, ArrayRef<View> inputs,
+                               TensorType result,
+                               std::function<RawTable(int8_t)> makeOptions) {
+  View output = emit(code, inputs, result, makeOptions(0));
+  makeFusedOptions = std::move(makeOptions);
+  return output;
+}
+
+bool GraphBuilder::isLastResult(View view) const {
+  return !graph.operators.empty() &&
+         ArrayRef(graph.operators.back().outputs) == ArrayRef(view.id);
+}
+
+bool GraphBuilder::fuse(View view, int8_t activation) {
+  if (!makeFusedOptions || !isLastResult(view) ||
+      graph.tensors[view.id].index >= 0 ||
+      states[view.id].element != view.getElement())
+    return false;
+  graph.operators.back().options = makeFusedOptions(activation);
+  makeFusedOptions = nullptr;
+  return true;
+}
+
+/// Returns whether `imported` may stand for the constant `made` as an input of
+/// the operator that gives `output`.
+static bool isSameConstant(const Tensor &imported, const Tensor &made,
+                           const Tensor &output) {
+  if (made.type == Int32 && !made.shape.empty())
+    return getIntegers(imported) == getIntegers(made);
+  StringRef data = imported.data;
+  size_t width = made.data.size();
+  auto getScale = [](const Tensor &tensor) {
+    return tensor.quantization.value_or(Quantization()).scale;
+  };
+  auto getZeroPoint = [](const Tensor &tensor) {
+    return tensor.quantization.value_or(Quantization()).zeroPoint;
+  };
+  bool fits = data.size() == width
+                  ? imported.shape.size() <= output.shape.size()
+                  : imported.shape == output.shape && output.signature.empty();
+  return fits && width != 0 && made.shape.empty() &&
+         imported.type == made.type && data.starts_with(made.data) &&
+         data.drop_front(width) == data.drop_back(width) &&
+         (made.type == Float32 ||
+          (getScale(imported) == getScale(made) &&
+           getZeroPoint(imported) == getZeroPoint(made)));
+}
+
+void GraphBuilder::applyOrigin(View view, const Origin &origin) {
+  if (!isLastResult(view) || graph.operators.back().code != origin.code)
+    return;
+  Operator &op = graph.operators.back();
+  op.debugIndex = origin.debugIndex;
+  if (origin.type == graph.tensors[view.id].type)
+    op.version = origin.version;
+  bool isPool = op.code == opcode::AveragePool || op.code == opcode::L2Pool ||
+                op.code == opcode::MaxPool;
+  if (isPool && makeFusedOptions &&
+      isIgnoredActivation(origin.ignoredActivation))
+    op.options = makeFusedOptions(origin.ignoredActivation);
+  if (!op.options ||
+      countFields(op.options->bytes.data() + op.options->root) == 0)
+    op.options = getEmptyOptions(origin.optionsTag);
+  for (const AbsorbedInput &input : origin.inputs) {
+    if (static_cast<size_t>(input.position) >= op.inputs.size())
+      continue;
+    int32_t &id = op.inputs[input.position];
+    if (!states[id].isComputed &&
+        isSameConstant(input.tensor, graph.tensors[id], graph.tensors[view.id]))
+      id = intern(input.tensor);
+  }
+}
+
+void GraphBuilder::addInput(View view) { graph.inputs.push_back(view.id); }
+
+void GraphBuilder::addOutput(View view, Tensor record,
+                             ArrayRef<int64_t> storedShape) {
+  view = resolve(view);
+  bool isSame =
+      record.index >= 0 && graph.tensors[view.id].index == record.index;
+  if (!isSame && (!states[view.id].isComputed || states[view.id].isOutput ||
+                  graph.tensors[view.id].isMutable))
+    view = copy(*this, view);
+  adopt(view, record, storedShape);
+  Tensor &tensor = graph.tensors[view.id];
+  tensor.name = record.name;
+  if (record.index >= 0)
+    tensor.index = record.index;
+  states[view.id].isOutput = true;
+  graph.outputs.push_back(view.id);
+}
+
+Subgraph GraphBuilder::finish(bool isPinned) {
+  auto forEachUse = [&](auto visit) {
+    llvm::for_each(llvm::concat<int32_t>(graph.inputs, graph.outputs), visit);
+    for (Operator &op : graph.operators)
+      for (int32_t &id :
+           llvm::concat<int32_t>(op.inputs, op.outputs, op.intermediates))
+        if (id >= 0)
+          visit(id);
+  };
+  forEachUse([&](int32_t id) { keep(id); });
+
+  // Of two tensors that claim a number, the later counts as new.
+  std::vector<int32_t> order;
+  llvm::DenseSet<int64_t> claimed;
+  for (auto [id, tensor] : llvm::enumerate(graph.tensors)) {
+    if (!states[id].isKept)
+      continue;
+    if (tensor.index < 0 || !claimed.insert(tensor.index).second)
+      tensor.index = -1;
+    order.push_back(id);
+  }
+  llvm::stable_sort(order, [&](int32_t lhs, int32_t rhs) {
+    return static_cast<uint32_t>(graph.tensors[lhs].index) <
+           static_cast<uint32_t>(graph.tensors[rhs].index);
+  });
+
+  Tensor gap;
+  gap.shape = {0};
+  std::vector<Tensor> tensors;
+  std::vector<int32_t> numbers(states.size());
+  for (int32_t id : order) {
+    constexpr int32_t kMaxPinned = 1 << 22;
+    int32_t index = graph.tensors[id].index;
+    if (isPinned && index > kMaxPinned)
+      problem = "a tensor's number is above " + std::to_string(kMaxPinned);
+    else if (isPinned && index >= 0)
+      tensors.resize(index, gap);
+    numbers[id] = tensors.size();
+    tensors.push_back(std::move(graph.tensors[id]));
+  }
+  forEachUse([&](int32_t &id) { id = numbers[id]; });
+  graph.tensors = std::move(tensors);
+  return std::move(graph);
+}

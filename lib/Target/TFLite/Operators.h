@@ -1,0 +1,98 @@
+//===- Operators.h - What is known about each operator --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_TARGET_TFLITE_OPERATORS_H
+#define POOLDIALECT_LIB_TARGET_TFLITE_OPERATORS_H
+
+#include "Model.h"
+
+#include "llvm/Support/VersionTuple.h"
+
+#include <cmath>
+#include <string>
+
+namespace mlir::pool::tflite {
+
+/// The codes of the operators that are imported to ops or exported from them.
+namespace opcode {
+enum Code : int32_t {
+  Add = 0,
+  AveragePool = 1,
+  Concatenation = 2,
+  Dequantize = 6,
+  L2Pool = 12,
+  MaxPool = 17,
+  Mul = 18,
+  Relu = 19,
+  ReluN1To1 = 20,
+  Relu6 = 21,
+  Reshape = 22,
+  Tanh = 28,
+  Custom = 32,
+  Pad = 34,
+  Transpose = 39,
+  Mean = 40,
+  Sub = 41,
+  Div = 42,
+  Squeeze = 43,
+  StridedSlice = 45,
+  Exp = 47,
+  Cast = 53,
+  Maximum = 55,
+  Minimum = 57,
+  Neg = 59,
+  PadV2 = 60,
+  ExpandDims = 70,
+  Log = 73,
+  Sqrt = 75,
+  Rsqrt = 76,
+  Pow = 78,
+  ReduceMax = 82,
+  Square = 92,
+  Abs = 101,
+  Quantize = 114,
+  Round = 116,
+  Relu0To1 = 152,
+};
+} // namespace opcode
+
+/// A range of reals that has an operator of its own.
+struct Activation {
+  opcode::Code code;
+  /// Its number as a fused activation, or 0 if it cannot be fused.
+  int8_t fused;
+  double lower, upper;
+};
+
+constexpr Activation kActivations[] = {{opcode::Relu, 1, 0, INFINITY},
+                                       {opcode::ReluN1To1, 2, -1, 1},
+                                       {opcode::Relu6, 3, 0, 6},
+                                       {opcode::Relu0To1, 0, 0, 1}};
+
+/// Returns whether pools accept the fused `activation` and do nothing for it,
+/// as they do for TANH and SIGN_BIT.
+inline bool isIgnoredActivation(int8_t activation) {
+  return activation == 4 || activation == 5;
+}
+
+/// Returns the built-in name of `op`, or its custom one.
+std::string getOperatorName(const Operator &op);
+
+/// Returns whether the operator may do more than compute its outputs.
+bool mayHaveState(int32_t code);
+
+/// Returns the tag of the operator's options, or 0 if it has none.
+uint8_t getOptionsTag(opcode::Code code);
+
+/// Returns the lowest version of the operator that takes or gives `tensor`.
+int32_t getVersion(opcode::Code code, const Tensor &tensor);
+
+/// Returns the first TFLite release with `op`, if it is one of `opcode`.
+llvm::VersionTuple getFirstRelease(const Operator &op);
+
+} // namespace mlir::pool::tflite
+
+#endif // POOLDIALECT_LIB_TARGET_TFLITE_OPERATORS_H
