@@ -37,6 +37,7 @@ struct Axis {
   bool isPadded() const { return !isKnown || before || after; }
   bool fitsValid() const { return !isPadded() && !overhang; }
   bool fitsSame() const;
+  int64_t countTaps(int64_t position, bool countsPad) const;
 
   WindowAxis window;
   int64_t input = 1, output = 1;
@@ -124,6 +125,15 @@ bool Axis::fitsSame() const {
   return window.padding == Padding::SameUpper ||
          (isKnown && other.isKnown && !overhang && other.before == before &&
           other.after == after);
+}
+
+int64_t Axis::countTaps(int64_t position, bool countsPad) const {
+  int64_t first = countsPad ? -before : 0,
+          end = input + (countsPad ? after : 0);
+  return llvm::count_if(llvm::seq(window.size), [&](int64_t tap) {
+    int64_t cell = position * window.stride - before + tap * window.dilation;
+    return cell >= first && cell < end;
+  });
 }
 
 static double getExtreme(Type element, bool isHighest) {
@@ -330,18 +340,9 @@ View PoolExporter::divideByTaps(View sum) {
     if (!axis.isStatic() || axis.output > kMaxDivisors ||
         axis.window.size > kMaxPieces)
       return refuse(sum, "its divisor depends on a dynamic or huge size");
-    int64_t first = countsPad ? -axis.before : 0;
-    int64_t end = axis.input + (countsPad ? axis.after : 0);
     auto *counts = graph.getSaver().getAllocator().Allocate<float>(axis.output);
-    for (int64_t window : llvm::seq(axis.output)) {
-      int64_t start = window * axis.window.stride - axis.before;
-      int64_t count =
-          llvm::count_if(llvm::seq(axis.window.size), [&](int64_t tap) {
-            int64_t cell = start + tap * axis.window.dilation;
-            return cell >= first && cell < end;
-          });
-      counts[window] = std::max<int64_t>(count, 1);
-    }
+    for (int64_t window : llvm::seq(axis.output))
+      counts[window] = std::max<int64_t>(axis.countTaps(window, countsPad), 1);
     SmallVector<int64_t> shape(sum.type.getRank(), 1);
     shape[index + 1] = axis.output;
     StringRef data(reinterpret_cast<char *>(counts),

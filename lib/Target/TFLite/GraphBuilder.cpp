@@ -278,9 +278,11 @@ Subgraph GraphBuilder::finish(bool isPinned) {
       tensor.index = -1;
     order.push_back(id);
   }
-  llvm::stable_sort(order, [&](int32_t lhs, int32_t rhs) {
-    return static_cast<uint32_t>(graph.tensors[lhs].index) <
-           static_cast<uint32_t>(graph.tensors[rhs].index);
+  auto getKey = [&](int32_t id) {
+    return std::pair(static_cast<uint32_t>(graph.tensors[id].index), id);
+  };
+  llvm::sort(order, [&](int32_t lhs, int32_t rhs) {
+    return getKey(lhs) < getKey(rhs);
   });
 
   Tensor gap;
