@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .report import Row
+from .report import Row, format_cell
 
 _WON, _LOST, _FLOOR = "#2f6fb0", "#c8502e", "#444444"
 
@@ -28,9 +28,9 @@ def draw_chart(rows: list[Row], subtitle: str, path: Path) -> None:
             axes.legend(loc="lower right", fontsize=8)
         axes.set_yticks(places, [row["Layer"] for row in panel], parse_math=False)
         figures = axes.secondary_yaxis("right")
-        figures.set_yticks(places, [f"{speed_up:.1f}×" for speed_up in speed_ups])
+        figures.set_yticks(places, [f"{format_cell(s)}×" for s in speed_ups])
         figures.tick_params(length=0)
-        axes.set_xscale("log", base=2)
+        axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}×")
         axes.axvline(1, color=_FLOOR, linewidth=0.8)
         axes.grid(axis="x", alpha=0.25)

@@ -10,16 +10,13 @@ from ..sources import tosa_source
 from ..timing import race
 from ..workload import Workload
 
-_RAISE = ["convert-tosa-to-pool", "pool-expand"]
-_BUFFERIZE = [
+_STOCK = [
     "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor)",
     "canonicalize",
     "one-shot-bufferize{bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map}",
     "buffer-results-to-out-params{modify-public-functions hoist-static-allocs}",
     "buffer-deallocation-pipeline",
-]
-_LOWER = [
     "convert-linalg-to-affine-loops",
     "canonicalize",
     "func.func(llvm-request-c-wrappers)",
@@ -31,8 +28,8 @@ _LOWER = [
     "reconcile-unrealized-casts",
 ]
 _PIPELINES = {
-    "Stock": _BUFFERIZE + _LOWER,
-    "Plugin": _RAISE + _BUFFERIZE + ["convert-pool-to-affine"] + _LOWER,
+    "Stock": _STOCK,
+    "Plugin": ["convert-tosa-to-pool", "convert-pool-to-affine", *_STOCK],
 }
 
 
@@ -53,7 +50,11 @@ def _compile(context: Context, title: str, work: Workload) -> NativeRunner:
         flags[:0] = [f"--load-{kind}-plugin={plugin}" for kind in ("dialect", "pass")]
     run_tool("mlir-opt-22", *flags, source, "-o", lowered)
     run_tool("mlir-translate-22", "--mlir-to-llvmir", lowered, "-o", llvm)
-    library = load_library(folder / "kernel.so", llvm, NATIVE_SOURCES / "memref.c")
+    # The stock lowering pads by calling upstream's runtime.
+    libraries = run_tool("llvm-config-22", "--libdir").strip()
+    runtime = f"-L{libraries}", "-lmlir_c_runner_utils", "-rpath", libraries
+    caller = NATIVE_SOURCES / "memref.c"
+    library = load_library(folder / "kernel.so", llvm, caller, *runtime)
     memrefs = map(_describe_memref, [work.input, *work.outputs])
     runner = context.harness.bind([(library.runKernel, *memrefs)], work.outputs)
     check(runner, work)
