@@ -14,19 +14,11 @@
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
+#include <functional>
 
 using namespace mlir;
 using namespace mlir::pool;
 using namespace mlir::pool::detail;
-
-/// Returns whether two axes of equal size and stride read the same cells.
-static bool haveSameTaps(const PlacedAxis &lhs, const PlacedAxis &rhs) {
-  if (lhs.isSame() || rhs.isSame() || lhs.padBefore != rhs.padBefore)
-    return false;
-  if (lhs.isStatic())
-    return lhs.output == rhs.output;
-  return lhs.padAfter == rhs.padAfter && lhs.ceilMode == rhs.ceilMode;
-}
 
 /// Returns the first of VALID, SAME and floor mode that can stand for the
 /// window of `pool`. SAME itself stays: it is what models hold.
@@ -56,7 +48,8 @@ static WindowAttr getSimplestWindow(PoolingOpInterface pool) {
     };
     WindowAttr candidate = WindowAttr::fromAxes(
         pool.getContext(), llvm::map_to_vector(axes, respell));
-    if (llvm::equal(placement, place(pool, candidate), haveSameTaps))
+    if (llvm::equal(placement, place(pool, candidate),
+                    std::mem_fn(&PlacedAxis::hasSameTaps)))
       return candidate;
   }
   return current;

@@ -11,6 +11,7 @@ include "Rewriting.td"
 
 def HasOneReader : Constraint<CPred<"hasOneReader($0)">, "has one reader">;
 def IsAbsent : Constraint<CPred<"!$0">, "is absent">;
+def InheritAttributes : NativeCodeCallVoid<"inheritAttributes($0, $1)">;
 
 // sqrt(avg(x * x)) = l2(x), by the definition of `pool.l2`.
 def FuseRootMeanSquare : Pat<

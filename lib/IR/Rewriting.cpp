@@ -41,6 +41,15 @@ int64_t PlacedAxis::getOverrun() const {
   return isSame() ? getSpan() - 1 : padAfter + (ceilMode ? stride - 1 : 0);
 }
 
+bool PlacedAxis::reachesEnd() const {
+  return isStatic() ? (output - 1) * stride + getSpan() - padBefore >= input
+                    : stride == 1;
+}
+
+bool PlacedAxis::isUnit() const {
+  return size == 1 && (stride == 1 || input == 1) && staysInside();
+}
+
 bool PlacedAxis::mayReadPadding() const {
   return isSame() || padBefore > 0 || std::min(padAfter, getOverrun()) > 0;
 }
@@ -53,6 +62,14 @@ bool PlacedAxis::mayHaveEmptyWindow() const {
   // A dynamic size may be small enough to fall between two taps, or zero.
   return dilation > 1 || padBefore + padAfter >= size ||
          (ceilMode && padBefore > 0);
+}
+
+bool PlacedAxis::hasSameTaps(const PlacedAxis &other) const {
+  if (isSame() || other.isSame() || padBefore != other.padBefore)
+    return false;
+  if (isStatic())
+    return output == other.output;
+  return padAfter == other.padAfter && ceilMode == other.ceilMode;
 }
 
 Placement pool::detail::place(PoolingOpInterface pool, WindowAttr window) {
@@ -92,10 +109,7 @@ bool pool::detail::hasUnitWindow(PoolingOpInterface pool) {
       return pool.getInput().getType().getDimSize(axis) == 1;
     });
   return pool.getWindowAttr() &&
-         llvm::all_of(place(pool), [](const PlacedAxis &axis) {
-           return axis.size == 1 && (axis.stride == 1 || axis.input == 1) &&
-                  axis.staysInside();
-         });
+         llvm::all_of(place(pool), std::mem_fn(&PlacedAxis::isUnit));
 }
 
 PoolingOpInterface pool::detail::getPool(Value value) {
@@ -104,8 +118,10 @@ PoolingOpInterface pool::detail::getPool(Value value) {
 }
 
 bool pool::detail::hasOneReader(Value value) {
-  return llvm::hasNItems(value.user_begin(), value.user_end(), 1,
-                         std::not_fn(llvm::IsaPred<tensor::DimOp>));
+  auto readers = llvm::make_filter_range(
+      value.getUsers(), [](Operation *op) { return !isa<tensor::DimOp>(op); });
+  return llvm::hasSingleElement(readers) &&
+         (*readers.begin())->getBlock() == value.getParentBlock();
 }
 
 void pool::detail::inheritAttributes(Value replacement, Value last) {
@@ -139,31 +155,16 @@ PoolBuilder &PoolBuilder::setFlag(StringRef setting, bool value) {
   return set(setting, value ? UnitAttr::get(name.getContext()) : nullptr);
 }
 
-OperationState PoolBuilder::getState(Location loc) const {
-  OperationState state(loc, name);
-  state.addOperands(input);
+Value PoolBuilder::create(OpBuilder &builder, Location loc, Type type) const {
+  OperationState state(loc, name, input, type);
   for (NamedAttribute setting : settings)
     if (llvm::is_contained(name.getAttributeNames(), setting.getName()))
       state.attributes.push_back(setting);
-  return state;
-}
-
-Value PoolBuilder::create(OpBuilder &builder, Location loc) const {
-  OperationState state = getState(loc);
-  state.addTypes(input.getType());
-  Operation *op = Operation::create(state);
-  SmallVector<Type, 1> types;
-  if (succeeded(cast<InferTypeOpInterface>(op).inferReturnTypes(
-          op->getContext(), loc, input, op->getRawDictionaryAttrs(),
-          op->getPropertiesStorage(), {}, types)))
-    op->getResult(0).setType(types.front());
-  return builder.insert(op)->getResult(0);
+  return builder.create(state)->getResult(0);
 }
 
 Value PoolBuilder::createInPlaceOf(OpBuilder &builder, Value last) const {
-  OperationState state = getState(last.getLoc());
-  state.addTypes(last.getType());
-  Value result = builder.create(state)->getResult(0);
+  Value result = create(builder, last.getLoc(), last.getType());
   inheritAttributes(result, last);
   return result;
 }

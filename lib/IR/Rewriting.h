@@ -29,11 +29,20 @@ struct PlacedAxis : WindowAxis {
   /// Returns whether every tap lies inside the input.
   bool staysInside() const { return padBefore == 0 && getOverrun() == 0; }
 
+  /// Returns whether the last window is known to reach the last element.
+  bool reachesEnd() const;
+
+  /// Returns whether each element is a window of its own.
+  bool isUnit() const;
+
   /// Returns whether a tap may lie in the padding proper, which the overhang of
   /// ceil mode is not.
   bool mayReadPadding() const;
 
   bool mayHaveEmptyWindow() const;
+
+  /// Returns whether an axis of the same size and stride reads the same cells.
+  bool hasSameTaps(const PlacedAxis &other) const;
 };
 using Placement = SmallVector<PlacedAxis, 3>;
 
@@ -54,8 +63,9 @@ bool hasUnitWindow(PoolingOpInterface pool);
 /// Returns the pool that defines `value` alone, or null. Unpooling is no pool.
 PoolingOpInterface getPool(Value value);
 
-/// Returns whether one operand reads the elements of `value`. Asking for a size
-/// does not count, as every constant of dynamic shape does that.
+/// Returns whether one operand reads the elements of `value`, and does so in
+/// the same block, so that no work moves into a loop. Asking for a size does
+/// not count, as every constant of dynamic shape does that.
 bool hasOneReader(Value value);
 
 /// Gives the op of `replacement` the discardable attributes of that of `last`,
@@ -79,15 +89,12 @@ public:
   PoolBuilder &set(StringRef setting, Attribute value);
   PoolBuilder &setFlag(StringRef setting, bool value);
 
-  /// Creates the op with its inferred type.
-  Value create(OpBuilder &builder, Location loc) const;
+  Value create(OpBuilder &builder, Location loc, Type type) const;
 
   /// Creates the op with the type, location and attributes of `last`.
   Value createInPlaceOf(OpBuilder &builder, Value last) const;
 
 private:
-  OperationState getState(Location loc) const;
-
   OperationName name;
   Value input;
   NamedAttrList settings;

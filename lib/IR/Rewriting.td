@@ -21,8 +21,6 @@ class Match<Op op, string name, dag operand> {
       name);
 }
 
-def InheritAttributes : NativeCodeCallVoid<"inheritAttributes($0, $1)">;
-
 // The pool $0, reading $1.
 def WithInput
     : NativeCodeCall<"PoolBuilder($0).on($1).createInPlaceOf($_builder, $0)">;

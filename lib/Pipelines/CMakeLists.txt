@@ -13,6 +13,7 @@ add_pool_library(PoolPipelines
   PoolFromLinalg
   PoolFromTosa
   PoolIR
+  PoolReference
   PoolToTosa
   PoolToAffine
   PoolToLinalg

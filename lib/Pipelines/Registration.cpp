@@ -8,6 +8,7 @@
 
 #include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/IR/PoolOps.h"
+#include "PoolDialect/Reference/Folding.h"
 #include "PoolDialect/Transforms/Passes.h"
 #include "Steps.h"
 
@@ -16,6 +17,7 @@ using namespace mlir;
 void pool::registerPoolDialect(DialectRegistry &registry) {
   registry.insert<PoolDialect>();
   registerBufferizationModels(registry);
+  registerConstantFolding(registry);
 }
 
 void pool::registerPoolPasses() {

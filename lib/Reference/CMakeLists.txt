@@ -1,6 +1,7 @@
 add_pool_library(PoolReference
   Compare.cpp
   Elementwise.cpp
+  Folding.cpp
   Interpreter.cpp
   Pooling.cpp
   Reduction.cpp

@@ -1,3 +1,7 @@
+foreach(rules Axes Clamps Norms Pads Sinks Stacks)
+  pool_tablegen(Optimize/${rules}.td ${rules}.inc -gen-rewriters)
+endforeach()
+
 add_pool_library(PoolTransforms
   InferShapes.cpp
   Bufferization.cpp
@@ -13,9 +17,17 @@ add_pool_library(PoolTransforms
   Expand/IntegerRecipes.cpp
   Expand/Sizes.cpp
   Expand/StorageTypes.cpp
+  Optimize/Axes.cpp
+  Optimize/Clamps.cpp
+  Optimize/Cost.cpp
   Optimize/DecomposeL2.cpp
   Optimize/Elementwise.cpp
+  Optimize/Norms.cpp
   Optimize/Optimize.cpp
+  Optimize/Pads.cpp
+  Optimize/Rules.cpp
+  Optimize/Sinks.cpp
+  Optimize/Stacks.cpp
   Outline.cpp
   ShapeRefinement.cpp
 

@@ -49,8 +49,9 @@ def PoolOptimizePass : Pass<"pool-optimize"> {
   let options = [
     Option<"exactOnly", "exact-only", "bool", "false",
            "Apply only rules that keep every bit, whatever the other options">,
-    Option<"assumeFinite", "assume-finite", "bool", "false",
-           "Also apply rules that hold only without NaN and infinities">,
+    Option<"fastMath", "fast-math", "bool", "false",
+           "Also apply rules that can change a result next to a NaN or an "
+           "infinity, or where a sum cancels">,
     Option<"changeCodes", "change-codes", "bool", "false",
            "Also apply rules that may move an integer or quantized result by "
            "one">,

@@ -70,6 +70,14 @@ Interval Interval::clampedTo(Interval outer) const {
           std::clamp(upper, outer.lower, outer.upper)};
 }
 
+ClampAttr Interval::getAttr(MLIRContext *context) const {
+  return contains({}) ? nullptr : ClampAttr::get(context, lower, upper);
+}
+
+Interval Interval::roundedFor(Value tensor) const {
+  return {roundToElement(tensor, lower), roundToElement(tensor, upper)};
+}
+
 std::optional<ElementwiseClamp> ElementwiseClamp::match(Value value) {
   Operation *op = value.getDefiningOp();
   bool raises =
@@ -88,6 +96,19 @@ std::optional<ElementwiseClamp> ElementwiseClamp::match(Value value) {
   return std::nullopt;
 }
 
+std::optional<Power> pool::detail::matchPower(Value value) {
+  if (auto product = value.getDefiningOp<arith::MulFOp>();
+      product && product.getLhs() == product.getRhs())
+    return Power{product.getLhs(), 2};
+  if (auto root = value.getDefiningOp<math::SqrtOp>())
+    return Power{root.getOperand(), 0.5};
+  if (auto power = value.getDefiningOp<math::PowFOp>())
+    if (double exponent = getConstant(power.getRhs()).value_or(0);
+        exponent > 0 && std::isfinite(exponent))
+      return Power{power.getLhs(), exponent};
+  return std::nullopt;
+}
+
 static Bounds getBounds(Value value, int depth);
 
 static Bounds getPoolBounds(PoolingOpInterface pool, int depth) {
@@ -101,10 +122,8 @@ static Bounds getPoolBounds(PoolingOpInterface pool, int depth) {
   } else if (isa<L2Op, LpOp>(pool) || input.range.lower >= 0) {
     result.range.lower = 0;
   }
-  Interval clamp = Interval::of(pool.getClampAttr());
-  result.range =
-      result.range.clampedTo({roundToElement(pool.getInput(), clamp.lower),
-                              roundToElement(pool.getInput(), clamp.upper)});
+  result.range = result.range.clampedTo(
+      Interval::of(pool.getClampAttr()).roundedFor(pool.getInput()));
   return result;
 }
 
@@ -133,9 +152,8 @@ static Bounds getBounds(Value value, int depth) {
     return getPoolBounds(pool, depth);
   if (isa<DequantizeOp>(op))
     return {Interval(), /*mayBeNan=*/false};
-  if (isa<math::AbsFOp>(op) ||
-      (isa<arith::MulFOp>(op) && op->getOperand(0) == op->getOperand(1)) ||
-      (isa<math::PowFOp>(op) && getConstant(op->getOperand(1)) == 2))
+  std::optional<Power> power = matchPower(value);
+  if (isa<math::AbsFOp>(op) || (power && power->exponent == 2))
     return {{0, INFINITY}, getBounds(op->getOperand(0), depth).mayBeNan};
   if (isa<math::SqrtOp>(op)) {
     Bounds input = getBounds(op->getOperand(0), depth);

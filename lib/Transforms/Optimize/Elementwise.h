@@ -37,6 +37,12 @@ struct Interval {
   /// even if they do not overlap.
   Interval clampedTo(Interval outer) const;
 
+  /// Returns the clamp to this range, which is null if that is everything.
+  ClampAttr getAttr(MLIRContext *context) const;
+
+  /// Rounds both ends to the element type of `tensor`.
+  Interval roundedFor(Value tensor) const;
+
   bool contains(Interval other) const {
     return lower <= other.lower && other.upper <= upper;
   }
@@ -53,6 +59,14 @@ struct ElementwiseClamp {
   /// Whether NaN becomes the constant.
   bool dropsNan;
 };
+
+struct Power {
+  Value base;
+  double exponent;
+};
+
+/// Matches `x * x`, a square root, or a power with a positive finite exponent.
+std::optional<Power> matchPower(Value value);
 
 /// What is known of the elements of a tensor.
 struct Bounds {

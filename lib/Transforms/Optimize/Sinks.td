@@ -1,0 +1,86 @@
+//===- Sinks.td - Rules that move elementwise ops behind a pool -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_TRANSFORMS_OPTIMIZE_SINKS_TD
+#define POOLDIALECT_LIB_TRANSFORMS_OPTIMIZE_SINKS_TD
+
+include "Optimize/Rules.td"
+
+def Shrinks : Require<"shrinks($0)", "the result is no smaller than the input">;
+def IsFinite : Constraint<CPred<"isFiniteConstant($0)">>;
+def IsPositive : Require<"*getConstant($0) > 0", "the factor is not positive">;
+
+// pool(f(x)) = f(pool(x)), where `f` binds $f and $x.
+class Sinks<Op pool, dag f, list<dag> conditions> : Pat<
+  Match<pool, "pool", (ins f)>.shape, (Build<"sink", 3> $pool, $f, $x),
+  !listconcat(conditions, [(HasNoClamp $pool),
+                           (OneReader<"the elementwise result"> $f)])>;
+
+class SinksConstant<Op pool, dag f, list<dag> conditions>
+    : Sinks<pool, f,
+            !listconcat([(IsFinite $c)], conditions, [(Shrinks $pool)])>;
+
+multiclass SinksScale<Op pool, list<dag> conditions> {
+  def Left : SinksConstant<pool, (Arith_MulFOp:$f $c, $x, $_), conditions>;
+  def Right : SinksConstant<pool, (Arith_MulFOp:$f $x, $c, $_), conditions>;
+  def Quotient : SinksConstant<
+      pool, (Arith_DivFOp:$f $x, $c, $_),
+      !listconcat([(Constraint<CPred<"*getConstant($0) != 0">> $c)],
+                  conditions)>;
+}
+
+multiclass SinksShift<Op pool, list<dag> conditions> {
+  def Before : SinksConstant<pool, (Arith_AddFOp:$f $c, $x, $_), conditions>;
+  def After : SinksConstant<pool, (Arith_AddFOp:$f $x, $c, $_), conditions>;
+  def Difference
+      : SinksConstant<pool, (Arith_SubFOp:$f $x, $c, $_), conditions>;
+}
+
+// A function that never decreases commutes with a maximum and a minimum.
+foreach pool = extrema in {
+  defm SinkMonotone_#pool : SinksScale<pool, [(IsPositive $c)]>;
+  defm SinkMonotone_#pool : SinksShift<pool, []>;
+  def SinkMonotone_#pool#Root : Sinks<pool, (Math_SqrtOp:$f $x, $_), [
+    (Check<"canSinkRoot", 2> $pool, $x), (HasNoEmptyWindow $pool),
+    (Shrinks $pool)]>;
+  def SinkMonotone_#pool#Quantize : Sinks<pool, (Pool_QuantizeOp:$f $x, $_), [
+    (Require<"!getBounds($0).mayBeNan", "a NaN would hide its window"> $x),
+    (Shrinks $pool)]>;
+  // Codes are narrower than floats, so this pays at any stride.
+  def SinkMonotone_#pool#Dequantize
+      : Sinks<pool, (Pool_DequantizeOp:$f $x), [(HasNoEmptyWindow $pool)]>;
+}
+
+// avg(a·x + b) = a·avg(x) + b
+foreach pool = [Pool_AvgOp, Pool_AdaptiveAvgOp, Pool_MeanOp] in {
+  defm SinkAffine_#pool : SinksScale<pool, [(MayRound $pool)]>;
+  defm SinkAffine_#pool : SinksShift<pool, [
+    (Require<"!getPool($0).getCountIncludePad()",
+             "the padding that is counted would get the offset too"> $pool),
+    (HasNoEmptyWindow $pool), (Check<"allowsCancelling", 1> $pool)]>;
+}
+defm SinkAffine_Sum : SinksScale<Pool_SumOp, [(MayRound $pool)]>;
+
+def RestoresCodes : Check<"restoresCodes", 2>;
+
+// quantize(pool(dequantize(q))) = pool(q)
+foreach op = !listconcat(extrema, [Pool_AvgOp, Pool_AdaptiveAvgOp, Pool_SumOp,
+                                   Pool_MeanOp]) in
+  def PoolCodes_#op : Pat<
+    (Pool_QuantizeOp:$codes
+      Match<op, "pool", (ins (Pool_DequantizeOp $q))>.shape, $_),
+    (NativeCodeCall<"PoolBuilder($0).on($1).createInPlaceOf($_builder, $2)">
+      $pool, $q, $codes),
+    [(RestoresCodes $codes, $q), (Check<"canPoolCodes", 2> $codes, $pool),
+     (OneReader<"the float pool"> $pool)]>;
+
+// The same, once SinkMonotone has moved the first op.
+def PoolCodes_Sunk : Pat<
+  (Pool_QuantizeOp:$codes (Pool_DequantizeOp $q), $_), (replaceWithValue $q),
+  [(IsPool $q), (RestoresCodes $codes, $q),
+   (Constraint<CPred<"$0.getType() == $1.getType()">> $codes, $q)]>;
+
+#endif // POOLDIALECT_LIB_TRANSFORMS_OPTIMIZE_SINKS_TD
