@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -47,7 +48,9 @@ static bool clampCommutesWithRoot(RuleRewriter &rewriter, Value pool) {
   std::string clamp =
       lower == 0 && upper == 6
           ? "RELU6"
-          : llvm::formatv("clamp to [{0:e}, {1:e}]", lower, upper).str();
+          : llvm::formatv("{0}",
+                          llvm::format("clamp to [%g, %g]", lower, upper))
+                .str();
   return rewriter.require(
       false, Twine(pool.getDefiningOp<SumOp>() ? "the sum" : "the average") +
                  " has a " + clamp + ", which does not commute with the root");
