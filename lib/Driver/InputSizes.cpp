@@ -17,6 +17,7 @@ using namespace mlir::pool;
 
 constexpr int64_t kFirstGuess = 32;
 constexpr int64_t kLastGuess = 1 << 20;
+constexpr int64_t kLastExactGuess = 256;
 
 /// Returns the static shape that `input` must have for the op that reads it.
 static std::optional<Shape> getRequiredShape(Value input) {
@@ -86,6 +87,9 @@ static FailureOr<InputTypes> searchSizes(func::FuncOp function) {
   FailureOr<InputTypes> inputs = tryGuess(function, kFirstGuess, true);
   for (int64_t guess = kFirstGuess; failed(inputs) && guess <= kLastGuess;
        guess *= 2)
+    inputs = tryGuess(function, guess, false);
+  // A result of static shape admits only a few sizes.
+  for (int64_t guess = 1; failed(inputs) && guess <= kLastExactGuess; ++guess)
     inputs = tryGuess(function, guess, false);
   return inputs;
 }

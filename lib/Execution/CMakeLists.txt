@@ -12,6 +12,7 @@ add_pool_library(PoolExecution
   PoolONNX
   PoolPipelines
   PoolSupport
+  PoolTFLite
 )
 set_property(SOURCE Compiler.cpp JIT.cpp APPEND PROPERTY COMPILE_DEFINITIONS
   POOL_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang"

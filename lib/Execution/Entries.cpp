@@ -134,7 +134,9 @@ static LogicalResult checkPassable(func::FuncOp function, TypeRange types,
       return emitError(function.getLoc())
              << role << " " << index << " of '" << function.getName() << "' is "
              << type
-             << ", but must be a ranked tensor of floats, integers or codes";
+             << ", but must be a ranked tensor of floats, integers or codes"
+             << (isa<UnrankedTensorType>(type) ? "; give the inputs' shapes"
+                                               : "");
   }
   return success();
 }

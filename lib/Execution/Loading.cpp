@@ -10,6 +10,7 @@
 #include "PoolDialect/Pipelines/Registration.h"
 #include "PoolDialect/Target/Format.h"
 #include "PoolDialect/Target/ONNX.h"
+#include "PoolDialect/Target/TFLite.h"
 #include "PoolDialect/Transforms/Passes.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/InitAllDialects.h"
@@ -102,6 +103,10 @@ static OwningOpRef<ModuleOp> readByFormat(llvm::MemoryBufferRef file,
     return parseMLIR(file, context);
   case FileFormat::ONNX:
     return importONNX(file, context);
+  case FileFormat::TFLite:
+    return importTFLite(file, context);
+  case FileFormat::Circle:
+    return importCircle(file, context);
   default:
     emitError(UnknownLoc::get(context))
         << "this is " << describeFileFormat(format) << "; " << kExpectedFormats;

@@ -19,6 +19,11 @@ using bufferization::BufferizationDialect;
 /// Marks a result that was a tensor, and so is to become an argument.
 constexpr StringLiteral kOutputAttrName = "pool.output";
 
+static void markManuallyFreed(Operation *op) {
+  op->setAttr(BufferizationDialect::kManualDeallocation,
+              UnitAttr::get(op->getContext()));
+}
+
 /// Gives the module's own callers of a public `function` a private copy, whose
 /// signature stays as they expect it.
 static void redirectCallers(func::FuncOp function, SymbolTable &symbols) {
@@ -31,10 +36,7 @@ static void redirectCallers(func::FuncOp function, SymbolTable &symbols) {
 }
 
 LogicalResult pool::prepareBoundaries(ModuleOp module) {
-  module.walk([](Operation *op) {
-    if (isa<memref::AllocOp, memref::DeallocOp>(op))
-      markManuallyFreed(op);
-  });
+  module.walk([](memref::AllocOp op) { markManuallyFreed(op); });
 
   Builder builder(module);
   SymbolTable symbols(module);
@@ -135,9 +137,13 @@ void pool::moveResultsToArguments(func::FuncOp function) {
   (void)function.eraseResults(moved);
 }
 
-void pool::markManuallyFreed(Operation *allocation) {
-  allocation->setAttr(BufferizationDialect::kManualDeallocation,
-                      UnitAttr::get(allocation->getContext()));
+LogicalResult pool::markExplicitFrees(ModuleOp module) {
+  module.walk([](memref::DeallocOp free) {
+    markManuallyFreed(free);
+    if (auto allocation = free.getMemref().getDefiningOp<memref::AllocOp>())
+      markManuallyFreed(allocation);
+  });
+  return success();
 }
 
 bool pool::needsDeallocation(Operation *op) {

@@ -102,6 +102,9 @@ void WrapperBuilder::placeTemporaries() {
     Value view =
         memref::ViewOp::create(builder, allocation.getType(), workspace, offset,
                                allocation.getDynamicSizes());
+    for (Operation *user : llvm::make_early_inc_range(allocation->getUsers()))
+      if (isa<memref::DeallocOp>(user))
+        user->erase();
     allocation.replaceAllUsesWith(view);
     allocation.erase();
   }
@@ -233,7 +236,6 @@ void WrapperBuilder::addAllocatingRunner(func::FuncOp runner) {
     auto memory = memref::AllocOp::create(
         builder, MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()),
         loadIndex(builder, table, plan.workspaceEntry));
-    markManuallyFreed(memory);
     Value allocated = arith::CmpIOp::create(
         builder, arith::CmpIPredicate::ne,
         memref::ExtractAlignedPointerAsIndexOp::create(builder, memory),
@@ -242,7 +244,7 @@ void WrapperBuilder::addAllocatingRunner(func::FuncOp runner) {
       operands.push_back(viewWithSizes(
           builder, memory, getBytesType(entry.getContext()), nullptr, 0));
       auto call = func::CallOp::create(builder, runner, operands);
-      markManuallyFreed(memref::DeallocOp::create(builder, memory));
+      memref::DeallocOp::create(builder, memory);
       return call.getResult(0);
     };
     return createChoice(builder, allocated, runAndFree, [&] {

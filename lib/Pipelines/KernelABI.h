@@ -28,7 +28,7 @@ llvm::Triple getTriple(const LoweringOptions &options);
 /// Returns whether `triple` has no operating system, and so no heap.
 bool isBareMetal(const llvm::Triple &triple);
 
-struct KernelOptions {
+struct KernelInterface {
   std::string symbol;
   /// Whether the CPU converts between f16 and f32 by itself.
   bool hasF16Conversions = true;
@@ -37,7 +37,7 @@ struct KernelOptions {
 /// Adds the passes of `buildPoolToLLVMPipeline`, but replaces the module's one
 /// public function by the C functions of docs/abi.md.
 void buildKernelPipeline(OpPassManager &passes, const LoweringOptions &options,
-                         const KernelOptions &kernel);
+                         const KernelInterface &kernel);
 
 /// On buffers: asserts that the dynamic sizes of each op's operands agree.
 LogicalResult insertSizeChecks(ModuleOp module);

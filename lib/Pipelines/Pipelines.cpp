@@ -80,6 +80,9 @@ static void addBufferization(OpPassManager &passes, Engine engine) {
 }
 
 static void addKernels(OpPassManager &passes, const LoweringOptions &options) {
+  passes.addPass(createCanonicalizerPass());
+  if (options.engine != Engine::Tuned)
+    return;
   ConvertPoolToAffinePassOptions kernels;
   kernels.target = options.target;
   kernels.cpu = options.cpu;
@@ -98,8 +101,7 @@ static void addDeallocation(OpPassManager &passes) {
 
 /// Takes structured ops on buffers to branches.
 static void addLoops(OpPassManager &passes, const LoweringOptions &options) {
-  if (options.engine == Engine::Tuned)
-    addKernels(passes, options);
+  passes.addPass(createStep("MarkExplicitFrees", markExplicitFrees));
   passes.addPass(
       createGuardedSteps("Deallocate", needsDeallocation, addDeallocation));
   passes.addPass(createStep("ExpandStridedCopies", expandStridedCopies));
@@ -166,7 +168,7 @@ static void addLLVMDialect(OpPassManager &passes,
 void pool::buildPoolToLLVMPipeline(OpPassManager &passes,
                                    const LoweringOptions &options) {
   addBufferization(passes, options.engine);
-  passes.addPass(createCanonicalizerPass());
+  addKernels(passes, options);
   passes.addPass(createStep("MoveResultsToArguments", [](ModuleOp module) {
     for (auto function : module.getOps<func::FuncOp>())
       if (function.isPublic())
@@ -179,10 +181,10 @@ void pool::buildPoolToLLVMPipeline(OpPassManager &passes,
 
 void pool::buildKernelPipeline(OpPassManager &passes,
                                const LoweringOptions &options,
-                               const KernelOptions &kernel) {
+                               const KernelInterface &kernel) {
   addBufferization(passes, options.engine);
   passes.addPass(createStep("InsertSizeChecks", insertSizeChecks));
-  passes.addPass(createCanonicalizerPass());
+  addKernels(passes, options);
   passes.addPass(createStep(
       "CreateKernelFunctions",
       [symbol = kernel.symbol, triple = getTriple(options)](ModuleOp module) {

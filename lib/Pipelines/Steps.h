@@ -44,8 +44,8 @@ SmallVector<memref::AllocOp> findResultAllocations(func::FuncOp function);
 /// Turns the results that `prepareBoundaries` marked into trailing arguments.
 void moveResultsToArguments(func::FuncOp function);
 
-/// Keeps `allocation` away from upstream's deallocation passes.
-void markManuallyFreed(Operation *allocation);
+/// Keeps what is freed already away from upstream's deallocation passes.
+LogicalResult markExplicitFrees(ModuleOp module);
 
 /// Returns whether `op` allocates heap memory that nothing frees yet.
 bool needsDeallocation(Operation *op);

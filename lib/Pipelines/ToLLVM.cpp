@@ -6,6 +6,7 @@
 
 #include "Steps.h"
 
+#include "PoolDialect/Conversion/Passes.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -17,9 +18,6 @@
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
-
-/// Marks the functions that `--convert-pool-to-affine` makes.
-constexpr StringLiteral kKernelAttrName = "pool.kernel";
 
 /// Rewrites the vector ops that have no counterpart in LLVM.
 static void simplifyVectorOps(ModuleOp module) {

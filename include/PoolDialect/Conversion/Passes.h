@@ -16,6 +16,10 @@ namespace mlir::pool {
 #define GEN_PASS_REGISTRATION
 #include "PoolDialect/Conversion/Passes.h.inc"
 
+/// The unit attribute on the functions that `--convert-pool-to-affine` makes.
+/// Their loops are final, and their outputs overlap no other argument.
+constexpr llvm::StringLiteral kKernelAttrName = "pool.kernel";
+
 } // namespace mlir::pool
 
 #endif // POOLDIALECT_CONVERSION_PASSES_H

@@ -6,6 +6,7 @@
 
 #include "KernelFunction.h"
 
+#include "PoolDialect/Conversion/Passes.h"
 #include "Schedules.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -149,7 +150,7 @@ func::FuncOp pool::buildKernelFunction(ReduceWindowOp op, TypeRange bufferTypes,
   auto function = func::FuncOp::create(op.getLoc(), "pool_kernel",
                                        math.getFunctionType(types, {}));
   function.setPrivate();
-  function->setAttr("pool.kernel", math.getUnitAttr());
+  function->setAttr(kKernelAttrName, math.getUnitAttr());
   Block *entry = function.addEntryBlock();
   math.setInsertionPointToStart(entry);
 
