@@ -7,7 +7,6 @@ import json
 import os
 import platform
 import re
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -92,7 +91,7 @@ def _write_results(
             raise Failure(f"{page} stays as it was, because there were errors")
         page.write_text(replace_blocks(page.read_text(), blocks))
         if compared:
-            shutil.copy(output / _CHART, page.with_name(_CHART))
+            page.with_name(_CHART).write_bytes((output / _CHART).read_bytes())
 
 
 def _run(options: argparse.Namespace, scratch: Path) -> int:
