@@ -260,6 +260,26 @@ static LogicalResult inferQuietly(func::FuncOp function) {
   return inferShapes(function);
 }
 
+static SmallVector<HostTensor> drawInputs(Dice &dice, TypeRange types,
+                                          ArrayRef<int64_t> shape) {
+  SmallVector<HostTensor> inputs;
+  for (Type type : types)
+    inputs.push_back(
+        drawTensor(dice, cast<RankedTensorType>(type).clone(shape)));
+  return inputs;
+}
+
+/// Changes the sizes that all `types` leave dynamic, now and then to zero.
+static SmallVector<int64_t> drawOtherShape(Dice &dice, TypeRange types,
+                                           SmallVector<int64_t> shape) {
+  for (unsigned axis = 0; axis < shape.size(); ++axis)
+    if (llvm::all_of(types, [&](Type type) {
+          return cast<RankedTensorType>(type).isDynamicDim(axis);
+        }))
+      shape[axis] = dice.percent(4) ? 0 : dice.between(1, shape[axis] + 1);
+  return shape;
+}
+
 FailureOr<Case> pool::test::drawCase(Dice &dice, const CaseOptions &options,
                                      MLIRContext *context) {
   // A few cases are large enough to be split into tiles and among threads.
@@ -280,9 +300,11 @@ FailureOr<Case> pool::test::drawCase(Dice &dice, const CaseOptions &options,
     if (failed(inferQuietly(result.function)))
       continue;
     foldSplats(result.function);
-    for (Type type : result.function.getArgumentTypes())
-      result.inputs.push_back(
-          drawTensor(dice, cast<RankedTensorType>(type).clone(layer.shape)));
+    TypeRange types = result.function.getArgumentTypes();
+    result.runs.push_back(drawInputs(dice, types, layer.shape));
+    if (SmallVector<int64_t> other = drawOtherShape(dice, types, layer.shape);
+        other != layer.shape)
+      result.runs.push_back(drawInputs(dice, types, other));
     return result;
   }
   return failure();

@@ -27,7 +27,8 @@ struct CaseOptions {
 struct Case {
   OwningOpRef<ModuleOp> module;
   func::FuncOp function;
-  SmallVector<HostTensor> inputs;
+  /// The inputs of each run. A function with dynamic sizes has two.
+  SmallVector<SmallVector<HostTensor>, 2> runs;
 };
 
 /// Draws a valid function with a pool in it. Fails if `options` allow none.

@@ -48,10 +48,10 @@ static cl::list<Engine>
 static cl::opt<std::string>
     onlySchedule("schedule", cl::desc("Force this schedule in every case"),
                  cl::cat(category));
-static cl::opt<std::string>
-    savePrefix("save",
-               cl::desc("Write a failing case to PREFIX.mlir and PREFIX.N.npy"),
-               cl::value_desc("PREFIX"), cl::cat(category));
+static cl::opt<std::string> savePrefix(
+    "save",
+    cl::desc("Write a failing case to PREFIX.mlir and PREFIX.RUN.N.npy"),
+    cl::value_desc("PREFIX"), cl::cat(category));
 static cl::opt<bool> verbose("verbose", cl::desc("Print every case"),
                              cl::cat(category));
 
@@ -90,8 +90,8 @@ static LogicalResult fail(const Twine &message) {
 
 /// Runs `kernel` on buffers with the given placement.
 static FailureOr<SmallVector<HostTensor>>
-runGuarded(const JitKernel &kernel, Case &testCase,
-           GuardedBuffer::Placement placement) {
+runGuarded(const JitKernel &kernel, ArrayRef<HostTensor> tensors,
+           TypeRange resultTypes, GuardedBuffer::Placement placement) {
   std::vector<GuardedBuffer> buffers;
   auto allocate = [&](const HostTensor &tensor) -> GuardedBuffer & {
     return buffers.emplace_back(tensor.getBytes().size(),
@@ -99,7 +99,7 @@ runGuarded(const JitKernel &kernel, Case &testCase,
   };
   SmallVector<Shape> inputShapes, outputShapes;
   SmallVector<const void *> inputs;
-  for (const HostTensor &input : testCase.inputs) {
+  for (const HostTensor &input : tensors) {
     GuardedBuffer &buffer = allocate(input);
     llvm::copy(input.getBytes(), buffer.getBytes().begin());
     buffer.makeReadOnly();
@@ -112,8 +112,7 @@ runGuarded(const JitKernel &kernel, Case &testCase,
 
   SmallVector<HostTensor> results;
   SmallVector<void *> outputs;
-  for (auto [shape, type] :
-       llvm::zip_equal(outputShapes, testCase.function.getResultTypes())) {
+  for (auto [shape, type] : llvm::zip_equal(outputShapes, resultTypes)) {
     results.emplace_back(cast<RankedTensorType>(type).clone(shape));
     outputs.push_back(allocate(results.back()).getBytes().data());
   }
@@ -129,20 +128,32 @@ runGuarded(const JitKernel &kernel, Case &testCase,
   return results;
 }
 
+/// LLVM would unroll whole nests of the linalg engine's small static loops, and
+/// then take seconds to schedule them.
+static void stopFullUnrolling() {
+  StringRef name = "unroll-full-max-count";
+  cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, "0");
+}
+
 static LogicalResult checkEngine(Case &testCase, const LoweringOptions &options,
-                                 const ReferenceResults &reference) {
+                                 ArrayRef<ReferenceResults> references) {
+  if (options.engine == Engine::Linalg)
+    stopFullUnrolling();
   FailureOr<JitKernel> kernel = JitKernel::compile(testCase.function, options);
   if (failed(kernel))
     return failure();
-  for (auto placement : {GuardedBuffer::AtEnd, GuardedBuffer::AtStart,
-                         GuardedBuffer::Unaligned}) {
-    auto results = runGuarded(*kernel, testCase, placement);
-    if (failed(results))
-      return failure();
-    Comparison comparison = reference.compare(*results);
-    if (!comparison.matches())
-      return fail(Twine(comparison.numMismatches) +
-                  " mismatches: " + comparison.firstMismatch);
+  for (auto [run, reference] : llvm::enumerate(references)) {
+    for (auto placement : {GuardedBuffer::AtEnd, GuardedBuffer::AtStart,
+                           GuardedBuffer::Unaligned}) {
+      auto results = runGuarded(*kernel, testCase.runs[run],
+                                testCase.function.getResultTypes(), placement);
+      if (failed(results))
+        return failure();
+      Comparison comparison = reference.compare(*results);
+      if (!comparison.matches())
+        return fail(Twine(comparison.numMismatches) + " mismatches in run " +
+                    Twine(run) + ": " + comparison.firstMismatch);
+    }
   }
   return success();
 }
@@ -162,8 +173,8 @@ static LogicalResult runInChild(function_ref<LogicalResult()> check) {
 }
 
 static void printCase(Case &testCase, raw_ostream &os) {
-  for (const HostTensor &input : testCase.inputs)
-    os << "// input: " << input.getType() << "\n";
+  for (auto [run, inputs] : llvm::enumerate(testCase.runs))
+    os << "// run " << run << ": " << inputs.front().getType() << "\n";
   testCase.function.print(os, OpPrintingFlags().useLocalScope());
   os << "\n\n";
 }
@@ -177,9 +188,10 @@ static void saveCase(Case &testCase) {
         }));
   };
   save(".mlir", [&](raw_ostream &os) { printCase(testCase, os); });
-  for (size_t index : llvm::seq(testCase.inputs.size()))
-    save("." + Twine(index) + ".npy",
-         [&](raw_ostream &os) { writeNpy(testCase.inputs[index], os); });
+  for (size_t run : llvm::seq(testCase.runs.size()))
+    for (size_t index : llvm::seq(testCase.runs[run].size()))
+      save("." + Twine(run) + "." + Twine(index) + ".npy",
+           [&](raw_ostream &os) { writeNpy(testCase.runs[run][index], os); });
 }
 
 static LogicalResult runCase(unsigned number, MLIRContext *context) {
@@ -193,18 +205,21 @@ static LogicalResult runCase(unsigned number, MLIRContext *context) {
 
   LoweringOptions linalg;
   linalg.engine = Engine::Linalg;
-  auto reference =
-      ReferenceResults::compute(testCase->function, testCase->inputs);
+  SmallVector<ReferenceResults> references;
+  for (ArrayRef<HostTensor> inputs : testCase->runs)
+    if (auto results = ReferenceResults::compute(testCase->function, inputs);
+        succeeded(results))
+      references.push_back(*results);
   SmallVector<std::string> culprits;
-  if (failed(reference))
+  if (references.size() != testCase->runs.size())
     culprits.push_back("the interpreter");
   for (const LoweringOptions &options :
        {linalg, drawTunedOptions(dice, number)})
-    if (succeeded(reference) &&
+    if (references.size() == testCase->runs.size() &&
         (onlyEngines.empty() ||
          llvm::is_contained(onlyEngines, options.engine)) &&
         failed(runInChild(
-            [&] { return checkEngine(*testCase, options, *reference); })))
+            [&] { return checkEngine(*testCase, options, references); })))
       culprits.push_back(describe(options));
   if (culprits.empty())
     return success();
