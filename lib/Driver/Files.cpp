@@ -50,6 +50,8 @@ static llvm::Error writeNested(ArrayRef<OutputFile> files) {
         path, std::make_error_code(std::errc::is_a_directory));
   return llvm::writeToOutput(path, [&](raw_ostream &os) {
     files.front().write(os);
+    // After an error the file is closed, and must have nothing left to write.
+    os.flush();
     return writeNested(files.drop_front());
   });
 }

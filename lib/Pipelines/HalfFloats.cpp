@@ -9,6 +9,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
@@ -130,6 +132,54 @@ static void expandF16(Op op, Value half, Value (*expand)(BitBuilder &, Value)) {
   op.erase();
 }
 
+/// Returns whether `op` does more with a 16-bit float than to move it.
+static bool needsFloatType(Operation *op, function_ref<bool(Type)> isHalf) {
+  auto hasHalves = [&](TypeRange types) {
+    return llvm::any_of(types, [&](Type type) {
+      return !isa<BaseMemRefType>(type) && isHalf(getElementTypeOrSelf(type));
+    });
+  };
+  // C passes floats and integers in different registers.
+  if (auto function = dyn_cast<FunctionOpInterface>(op))
+    return (function.isPublic() || function.isExternal()) &&
+           (hasHalves(function.getArgumentTypes()) ||
+            hasHalves(function.getResultTypes()));
+  if (!hasHalves(op->getOperandTypes()) && !hasHalves(op->getResultTypes()))
+    return false;
+  if (isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp>(op))
+    return false;
+  return isa<vector::PrintOp, vector::ReductionOp, vector::ContractionOp,
+             vector::FMAOp, vector::OuterProductOp, memref::AtomicRMWOp>(op) ||
+         !llvm::is_contained<StringRef>(
+             {"cf", "func", "memref", "ub", "vector"},
+             op->getName().getDialectNamespace());
+}
+
+/// Turns the floats that are only moved into integers. LLVM would widen and
+/// narrow them, by library calls, for as little as a select.
+static void storeAsIntegers(ModuleOp module, function_ref<bool(Type)> isHalf) {
+  WalkResult search = module.walk([&](Operation *op) {
+    return WalkResult(failure(needsFloatType(op, isHalf)));
+  });
+  if (search.wasInterrupted())
+    return;
+  Type bits = IntegerType::get(module.getContext(), 16);
+  AttrTypeReplacer replacer;
+  replacer.addReplacement(
+      [&](FloatType type) -> Type { return isHalf(type) ? bits : type; });
+  replacer.addReplacement([&](FloatAttr real) -> Attribute {
+    if (!isHalf(real.getType()))
+      return real;
+    return IntegerAttr::get(bits, real.getValue().bitcastToAPInt());
+  });
+  replacer.addReplacement([&](DenseElementsAttr reals) -> Attribute {
+    return isHalf(reals.getElementType()) ? reals.bitcast(bits) : reals;
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
 LogicalResult pool::expandHalfConversions(ModuleOp module, bool includeF16) {
   auto isExpanded = [&](Type type) {
     return type.isBF16() || (includeF16 && type.isF16());
@@ -145,5 +195,6 @@ LogicalResult pool::expandHalfConversions(ModuleOp module, bool includeF16) {
   RewritePatternSet patterns(module.getContext());
   arith::populateExpandBFloat16Patterns(patterns);
   walkAndApplyPatterns(module, std::move(patterns));
+  storeAsIntegers(module, isExpanded);
   return success();
 }
