@@ -166,6 +166,9 @@ struct FixAdaptiveWindow : OpRewritePattern<AdaptiveOp> {
 
   LogicalResult matchAndRewrite(AdaptiveOp pool,
                                 PatternRewriter &rewriter) const override {
+    // A global maximum is what models write as a reduction, of any rank.
+    if (isa<AdaptiveMaxOp>(pool) && llvm::product_of(pool.getOutputSize()) == 1)
+      return failure();
     SmallVector<int64_t> sizes;
     for (auto [axis, output] :
          llvm::zip_equal(pool.getPooledAxes(), pool.getOutputSize())) {

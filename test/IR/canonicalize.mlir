@@ -172,6 +172,13 @@ func.func @adaptive(%x: !x) -> !y {
   return %0 : !y
 }
 
+// CHECK-LABEL: @global_maximum(
+// CHECK-NEXT: pool.adaptive_max %arg0 output_size = [1] :
+func.func @global_maximum(%x: !x) -> !y {
+  %0 = pool.adaptive_max %x output_size = [1] : !x -> !y
+  return %0 : !y
+}
+
 // CHECK-LABEL: @uneven_adaptive(
 // CHECK-NEXT: pool.adaptive_avg %arg0 output_size = [3] :
 func.func @uneven_adaptive(%x: !x) -> !y {

@@ -252,8 +252,19 @@ Tensor RandomProgram::withConstant(StringRef op, const Tensor &x,
 }
 
 Tensor RandomProgram::anyClamp(const Tensor &x) {
-  if (x.element[0] == '!')
-    return x;
+  if (StringRef element = x.element; element.starts_with("!")) {
+    auto cast = [&](const Tensor &from, StringRef to) {
+      return define("quant.scast " + from.name + " : " + getType(from) + " to",
+                    from.shape, to);
+    };
+    // Signed ops on unsigned codes, and the reverse, are no clamp.
+    std::string kind = element.contains("u8") != oneIn(6) ? "ui" : "si";
+    Tensor codes = cast(x, element.contains("i16") ? "i16" : "i8");
+    codes = withConstant("arith.max" + kind, codes, pick({3, 5, -100}));
+    if (oneIn(2))
+      codes = withConstant("arith.min" + kind, codes, pick({4, 20, -30}));
+    return cast(codes, element);
+  }
   StringRef op = isFloat(x.element) ? pick({"arith.maximumf", "arith.minimumf",
                                             "arith.maxnumf", "arith.minnumf"})
                                     : pick({"arith.maxsi", "arith.minsi"});

@@ -8,6 +8,7 @@
 #include "Rules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
 
 using namespace mlir;
 using namespace mlir::pool;
@@ -29,15 +30,18 @@ static bool allowsKeepingNan(RuleRewriter &rewriter,
 
 static bool canFuseClamp(RuleRewriter &rewriter, Value value) {
   ElementwiseClamp clamp = *ElementwiseClamp::match(value);
-  return allowsKeepingNan(rewriter, clamp) && allowsBound(rewriter, clamp);
+  return getPool(clamp.input) &&
+         rewriter.requireOneReader(clamp.input, "the pool") &&
+         allowsKeepingNan(rewriter, clamp) && allowsBound(rewriter, clamp);
 }
 
-static Value fuseClamp(RuleRewriter &rewriter, Value clamp, Value pool) {
-  Interval range = Interval::of(getPool(pool).getClampAttr())
-                       .clampedTo(ElementwiseClamp::match(clamp)->range);
-  return PoolBuilder(pool)
+static Value fuseClamp(RuleRewriter &rewriter, Value value) {
+  ElementwiseClamp clamp = *ElementwiseClamp::match(value);
+  Interval range =
+      Interval::of(getPool(clamp.input).getClampAttr()).clampedTo(clamp.range);
+  return PoolBuilder(clamp.input)
       .set("clamp", range.getAttr(rewriter.getContext()))
-      .createInPlaceOf(rewriter, clamp);
+      .createInPlaceOf(rewriter, value);
 }
 
 /// Returns whether `clamp` turns NaN into a value that cannot win in `pool`,
@@ -75,7 +79,7 @@ static Value sinkClamp(RuleRewriter &rewriter, Value pooled, Value clamped) {
 
 static bool isIdleClamp(RuleRewriter &rewriter, Value value) {
   ElementwiseClamp clamp = *ElementwiseClamp::match(value);
-  return clamp.range.contains(getBounds(clamp.input).range) &&
+  return clamp.range.roundedFor(value).contains(getBounds(clamp.input).range) &&
          allowsKeepingNan(rewriter, clamp);
 }
 

@@ -8,24 +8,17 @@
 #define POOLDIALECT_LIB_TRANSFORMS_OPTIMIZE_CLAMPS_TD
 
 include "Optimize/Rules.td"
+include "mlir/Dialect/Quant/IR/QuantOps.td"
 
 def IsClamp : Constraint<CPred<"ElementwiseClamp::match($0).has_value()">>;
 
 // clamp(pool(x)) = pool(x) with that clamp
-class FusesClamp<dag clamp> : Pat<
-  clamp, (Build<"fuseClamp", 2> $clamp, $pool),
-  [(IsPool $pool), (IsClamp $clamp), (OneReader<"the pool"> $pool),
-   (Check<"canFuseClamp", 1> $clamp)]>;
-
 foreach op = [Arith_MaximumFOp, Arith_MinimumFOp, Arith_MaxNumFOp,
-              Arith_MinNumFOp] in {
-  def FuseClamp_Left#op : FusesClamp<(op:$clamp $bound, $pool, $_)>;
-  def FuseClamp_Right#op : FusesClamp<(op:$clamp $pool, $bound, $_)>;
-}
-foreach op = [Arith_MaxSIOp, Arith_MinSIOp] in {
-  def FuseClamp_Left#op : FusesClamp<(op:$clamp $bound, $pool)>;
-  def FuseClamp_Right#op : FusesClamp<(op:$clamp $pool, $bound)>;
-}
+              Arith_MinNumFOp, Arith_MaxSIOp, Arith_MinSIOp,
+              quant_StorageCastOp] in
+  def FuseClamp_#op : Pat<
+    Match<op, "clamp", (ins $x)>.shape, (Build<"fuseClamp", 1> $clamp),
+    [(IsClamp $clamp), (Check<"canFuseClamp", 1> $clamp)]>;
 
 // max(clamp(x)) = max(x) with that clamp
 foreach op = extrema in

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"
@@ -78,22 +79,71 @@ Interval Interval::roundedFor(Value tensor) const {
   return {roundToElement(tensor, lower), roundToElement(tensor, upper)};
 }
 
-std::optional<ElementwiseClamp> ElementwiseClamp::match(Value value) {
+/// Matches a maximum or minimum with a constant.
+static std::optional<ElementwiseClamp> matchBound(Value value,
+                                                  bool isUnsigned) {
   Operation *op = value.getDefiningOp();
-  bool raises =
-      isa_and_present<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(op);
-  if (!raises &&
-      !isa_and_present<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(op))
+  bool raises = isUnsigned
+                    ? isa_and_present<arith::MaxUIOp>(op)
+                    : isa_and_present<arith::MaximumFOp, arith::MaxNumFOp,
+                                      arith::MaxSIOp>(op);
+  bool lowers = isUnsigned
+                    ? isa_and_present<arith::MinUIOp>(op)
+                    : isa_and_present<arith::MinimumFOp, arith::MinNumFOp,
+                                      arith::MinSIOp>(op);
+  if (!raises && !lowers)
     return std::nullopt;
   for (unsigned side : {1, 0}) {
-    std::optional<double> bound = getConstant(op->getOperand(side));
-    if (bound && !std::isnan(*bound))
-      return ElementwiseClamp{op->getOperand(1 - side), *bound,
-                              raises ? Interval{*bound, INFINITY}
-                                     : Interval{-INFINITY, *bound},
-                              isa<arith::MaxNumFOp, arith::MinNumFOp>(op)};
+    double bound = getConstant(op->getOperand(side)).value_or(NAN);
+    if (std::isnan(bound))
+      continue;
+    if (isUnsigned && bound < 0)
+      bound += std::exp2(getElementTypeOrSelf(value).getIntOrFloatBitWidth());
+    return ElementwiseClamp{op->getOperand(1 - side), bound,
+                            raises ? Interval{bound, INFINITY}
+                                   : Interval{-INFINITY, bound},
+                            isa<arith::MaxNumFOp, arith::MinNumFOp>(op)};
   }
   return std::nullopt;
+}
+
+/// Matches the bounds on the codes of a quantized tensor, between two casts.
+static std::optional<ElementwiseClamp> matchOnCodes(quant::StorageCastOp last) {
+  Type element = getElementTypeOrSelf(last.getType());
+  if (!isPoolableQuantized(element))
+    return std::nullopt;
+  Interval codes;
+  Value value = last.getInput();
+  while (auto step = matchBound(value, hasUnsignedStorage(element))) {
+    if (!hasOneReader(value))
+      return std::nullopt;
+    codes = step->range.clampedTo(codes);
+    value = step->input;
+  }
+  auto first = value.getDefiningOp<quant::StorageCastOp>();
+  if (!first || value == last.getInput() || !hasOneReader(value) ||
+      first.getInput().getType() != last.getType())
+    return std::nullopt;
+
+  // Of the ranges of reals that give these codes, a model can fuse only a few.
+  auto toReal = [type =
+                     cast<quant::UniformQuantizedType>(element)](double code) {
+    return (code - type.getZeroPoint()) * type.getScale();
+  };
+  Interval whole = Interval().roundedFor(last);
+  for (Interval range : {Interval{0, INFINITY},
+                         {0, 6},
+                         {-1, 1},
+                         {toReal(codes.lower), toReal(codes.upper)}})
+    if (range.roundedFor(last) == whole.clampedTo(codes))
+      return ElementwiseClamp{first.getInput(), NAN, range, /*dropsNan=*/false};
+  return std::nullopt;
+}
+
+std::optional<ElementwiseClamp> ElementwiseClamp::match(Value value) {
+  if (auto cast = value.getDefiningOp<quant::StorageCastOp>())
+    return matchOnCodes(cast);
+  return matchBound(value, /*isUnsigned=*/false);
 }
 
 std::optional<Power> pool::detail::matchPower(Value value) {
@@ -140,7 +190,7 @@ static Bounds getBounds(Value value, int depth) {
 
   if (std::optional<ElementwiseClamp> clamp = ElementwiseClamp::match(value)) {
     Bounds input = getBounds(clamp->input, depth);
-    Interval range = input.range.clampedTo(clamp->range);
+    Interval range = input.range.clampedTo(clamp->range.roundedFor(value));
     if (input.mayBeNan && clamp->dropsNan)
       range = {std::min(range.lower, clamp->bound),
                std::max(range.upper, clamp->bound)};

@@ -43,17 +43,22 @@ struct Interval {
   /// Rounds both ends to the element type of `tensor`.
   Interval roundedFor(Value tensor) const;
 
+  bool operator==(Interval other) const {
+    return lower == other.lower && upper == other.upper;
+  }
   bool contains(Interval other) const {
     return lower <= other.lower && other.upper <= upper;
   }
 };
 
-/// An `arith` maximum or minimum of a tensor and a constant.
+/// An `arith` maximum or minimum of a tensor and a constant. On a quantized
+/// tensor it is any number of them, between casts to its codes and back.
 struct ElementwiseClamp {
   /// Matches the op that defines `value`.
   static std::optional<ElementwiseClamp> match(Value value);
 
   Value input;
+  /// The constant, unless the tensor is quantized.
   double bound;
   Interval range;
   /// Whether NaN becomes the constant.

@@ -101,11 +101,13 @@ static bool addsNothing(RuleRewriter &rewriter, Value pooled, Value padded) {
              "padding");
 }
 
-static bool isLargestFinite(Value tensor, double magnitude) {
+/// Returns whether `magnitude` is one that converters write for an infinity.
+static bool standsForInfinity(Value tensor, double magnitude) {
   auto type = dyn_cast<FloatType>(getElementTypeOrSelf(tensor));
   return type &&
-         magnitude ==
-             APFloat::getLargest(type.getFloatSemantics()).convertToDouble();
+         magnitude >=
+             APFloat::getLargest(type.getFloatSemantics()).convertToDouble() /
+                 2;
 }
 
 static bool neverWins(RuleRewriter &rewriter, Value pooled, Value padded) {
@@ -126,7 +128,7 @@ static bool neverWins(RuleRewriter &rewriter, Value pooled, Value padded) {
 
   Bounds source = getBounds(padded.getDefiningOp()->getOperand(0));
   bool isBelowSource = fill <= getFloor(source.range);
-  if (!rewriter.require(isBelowSource || isLargestFinite(padded, -fill),
+  if (!rewriter.require(isBelowSource || standsForInfinity(padded, -fill),
                         "the pad's value can win against the input") ||
       !rewriter.require(
           llvm::none_of(*placeOnSource(rewriter, pooled, padded),
@@ -135,8 +137,8 @@ static bool neverWins(RuleRewriter &rewriter, Value pooled, Value padded) {
     return false;
   return (isBelowSource && !(source.mayBeNan && pool.getIgnoreNan())) ||
          rewriter.allows(Inexactness::FastMath,
-                         "a window without a finite value may give an "
-                         "infinity instead of the pad's value");
+                         "a window of nothing but NaN or extreme values may no "
+                         "longer give the pad's value");
 }
 
 static Value foldPad(RuleRewriter &rewriter, Value pool, Value padded) {

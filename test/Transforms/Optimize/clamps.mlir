@@ -6,6 +6,8 @@
 !y = tensor<1x?x1xf32>
 !h = tensor<1x4x1xf32>
 !i = tensor<1x8x1xi8>
+!code = !quant.uniform<i8:f32, 0.5:5>
+!q = tensor<1x8x1x!code>
 
 // CHECK-LABEL: @relu6_of_dynamic_size(
 // CHECK-NEXT: pool.avg %arg0 window<size = [2], strides = [2]> clamp<0.0, 6.0> :
@@ -50,6 +52,30 @@ func.func @clamps_intersect(%x: !i) -> !i {
   // expected-remark @below {{applied FuseClamp}}
   %1 = arith.maxsi %0, %zero : !i
   return %1 : !i
+}
+
+// CHECK-LABEL: @relu6_on_codes(
+// CHECK-NEXT: pool.avg {{.*}} clamp<0.0, 6.0> :
+// CHECK-NEXT: return
+func.func @relu6_on_codes(%x: !q) -> !q {
+  %zero = arith.constant dense<5> : !i
+  %six = arith.constant dense<17> : !i
+  %0 = pool.avg %x window<size = [3], padding = same> : !q -> !q
+  %1 = quant.scast %0 : !q to !i
+  %2 = arith.maxsi %1, %zero : !i
+  %3 = arith.minsi %2, %six : !i
+  // expected-remark @below {{applied FuseClamp}}
+  %4 = quant.scast %3 : !i to !q
+  return %4 : !q
+}
+
+func.func @codes_are_rescaled(%x: !q) -> tensor<1x8x1x!quant.uniform<i8:f32, 0.25:5>> {
+  %zero = arith.constant dense<5> : !i
+  %0 = pool.avg %x window<size = [3], padding = same> : !q -> !q
+  %1 = quant.scast %0 : !q to !i
+  %2 = arith.maxsi %1, %zero : !i
+  %3 = quant.scast %2 : !i to tensor<1x8x1x!quant.uniform<i8:f32, 0.25:5>>
+  return %3 : tensor<1x8x1x!quant.uniform<i8:f32, 0.25:5>>
 }
 
 // CHECK-LABEL: @clamps_do_not_overlap(

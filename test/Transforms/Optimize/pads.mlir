@@ -259,7 +259,7 @@ func.func @lowest_finite(%x: !x) -> !y {
   ^bb0(%n: index, %w: index, %c: index):
     tensor.yield %fill : f32
   } : !x to !p
-  // expected-remark @below {{missed FoldLosingPad: a window without a finite value may give an infinity instead of the pad's value, which needs 'fast-math'}}
+  // expected-remark @below {{missed FoldLosingPad: a window of nothing but NaN or extreme values may no longer give the pad's value, which needs 'fast-math'}}
   %1 = pool.max %0 window<size = [3]> : !p -> !y
   return %1 : !y
 }
