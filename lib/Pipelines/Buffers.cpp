@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/SymbolTable.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -82,30 +83,27 @@ pool::findResultAllocations(func::FuncOp function) {
   return allocations;
 }
 
-/// Makes `output` the memory of `allocation`, which may have another shape.
-static void replaceAllocation(memref::AllocOp allocation, Value output) {
-  OpBuilder builder(allocation);
-  Location loc = allocation.getLoc();
-  MemRefType type = allocation.getType();
-  if (!type.hasStaticShape() || type != output.getType()) {
-    SmallVector<OpFoldResult> sizes = allocation.getMixedSizes();
-    SmallVector<OpFoldResult> strides;
-    OpFoldResult stride = builder.getIndexAttr(1);
-    for (OpFoldResult size : llvm::reverse(sizes)) {
-      strides.insert(strides.begin(), stride);
-      std::optional<int64_t> inner = getConstantIntValue(stride);
-      if (inner && isa<Attribute>(stride) && isa<Attribute>(size))
-        stride = builder.getIndexAttr(*inner * *getConstantIntValue(size));
-      else
-        stride = builder.createOrFold<arith::MulIOp>(
-            loc, getValueOrCreateConstantIndexOp(builder, loc, stride),
-            getValueOrCreateConstantIndexOp(builder, loc, size));
+/// Replaces `op` by a view of the dense `memory` with the given `sizes`.
+static void replaceWithDenseView(Operation *op, Value memory,
+                                 ArrayRef<OpFoldResult> sizes) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  auto type = cast<MemRefType>(op->getResult(0).getType());
+  SmallVector<OpFoldResult> strides(sizes.size());
+  SmallVector<int64_t> staticStrides = type.getStridesAndOffset().first;
+  for (int64_t axis : llvm::reverse(llvm::seq(type.getRank()))) {
+    if (ShapedType::isStatic(staticStrides[axis])) {
+      strides[axis] = builder.getIndexAttr(staticStrides[axis]);
+      continue;
     }
-    output = memref::ReinterpretCastOp::create(
-        builder, loc, type, output, builder.getIndexAttr(0), sizes, strides);
+    SmallVector<Value> factors = getValueOrCreateConstantIndexOp(
+        builder, op->getLoc(), {strides[axis + 1], sizes[axis + 1]});
+    strides[axis] = builder.createOrFold<arith::MulIOp>(factors[0], factors[1]);
   }
-  allocation.replaceAllUsesWith(output);
-  allocation.erase();
+  if (!type.hasStaticShape() || type != memory.getType())
+    memory = memref::ReinterpretCastOp::create(
+        builder, type, memory, builder.getIndexAttr(0), sizes, strides);
+  op->getResult(0).replaceAllUsesWith(memory);
+  op->erase();
 }
 
 // Upstream's buffer-results-to-out-params copies a result that is reshaped, and
@@ -123,7 +121,7 @@ void pool::moveResultsToArguments(func::FuncOp function) {
                                   function.getLoc());
     Value output = function.getArguments().back();
     if (allocation) {
-      replaceAllocation(allocation, output);
+      replaceWithDenseView(allocation, output, allocation.getMixedSizes());
       continue;
     }
     for (func::ReturnOp exit : returns) {
@@ -166,6 +164,34 @@ LogicalResult pool::inlineAllocaScopes(ModuleOp module) {
     rewriter.inlineBlockBefore(exit->getBlock(), scope);
     rewriter.replaceOp(scope, exit->getOperands());
     rewriter.eraseOp(exit);
+  });
+  return success();
+}
+
+LogicalResult pool::lowerDynamicExpansions(ModuleOp module) {
+  module.walk([](memref::ExpandShapeOp op) {
+    MemRefType type = op.getResultType();
+    if (type.getNumDynamicDims() > 1 && type.getLayout().isIdentity())
+      replaceWithDenseView(op, op.getSrc(), op.getMixedOutputShape());
+  });
+  return success();
+}
+
+LogicalResult pool::skipEmptyResults(ModuleOp module) {
+  auto isEmpty = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape() &&
+           llvm::is_contained(tensor.getShape(), 0);
+  };
+  module.walk([&](Operation *op) {
+    if (op->getNumOperands() == 0 || op->getNumResults() == 0 ||
+        !llvm::all_of(op->getResultTypes(), isEmpty) || !isMemoryEffectFree(op))
+      return;
+    OpBuilder builder(op);
+    for (Value result : op->getResults())
+      result.replaceAllUsesWith(tensor::EmptyOp::create(
+          builder, op->getLoc(), result.getType(), ValueRange()));
+    op->erase();
   });
   return success();
 }

@@ -63,6 +63,7 @@ static void addTosaToLinalg(OpPassManager &passes) {
 /// Takes tensors to buffers. Pools stay `pool.reduce_window` if they are tuned.
 static void addBufferization(OpPassManager &passes, Engine engine) {
   bool isTuned = engine == Engine::Tuned;
+  passes.addPass(createStep("SkipEmptyResults", skipEmptyResults));
   passes.addPass(isTuned ? createPoolExpandPass()
                          : createConvertPoolToLinalgPass());
   passes.addPass(createGuardedSteps("LowerTosa", isTosa, addTosaToLinalg));
@@ -106,6 +107,7 @@ static void addLoops(OpPassManager &passes, const LoweringOptions &options) {
       createGuardedSteps("Deallocate", needsDeallocation, addDeallocation));
   passes.addPass(createStep("ExpandStridedCopies", expandStridedCopies));
   passes.addPass(createConvertLinalgToLoopsPass());
+  passes.addPass(createStep("LowerDynamicExpansions", lowerDynamicExpansions));
   passes.addPass(memref::createExpandStridedMetadataPass());
   passes.addPass(createLowerAffinePass());
   if (options.threads > 1) {

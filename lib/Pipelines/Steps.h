@@ -54,6 +54,14 @@ bool needsDeallocation(Operation *op);
 /// its thread, and drops the scope that scf-to-cf cannot lower loops in.
 LogicalResult inlineAllocaScopes(ModuleOp module);
 
+/// Turns reshapes into several dynamic sizes into casts. MLIR 22's
+/// expand-strided-metadata crashes on them.
+LogicalResult lowerDynamicExpansions(ModuleOp module);
+
+/// Replaces the ops whose results have no elements by `tensor.empty`. Their
+/// lowerings would take slices that upstream's verifiers refuse.
+LogicalResult skipEmptyResults(ModuleOp module);
+
 /// Replaces the copies that would call into MLIR's runtime library by loops.
 LogicalResult expandStridedCopies(ModuleOp module);
 
