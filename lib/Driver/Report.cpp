@@ -127,8 +127,8 @@ void pool::printTable(const Report &report, raw_ostream &os) {
     os << report.file << " has no pooling"
        << (report.opaque.empty() ? "\n" : " that can be compiled\n");
   if (llvm::any_of(report.runs, std::mem_fn(&RunReport::hasChosenSizes)))
-    os << "* The file leaves sizes open, so these were chosen; --shape sets "
-          "them.\n";
+    os << "* The file leaves sizes open, so these were chosen; --entry and "
+          "--shape set them.\n";
   for (const OpaqueReport &op : report.opaque) {
     os << "left opaque: " << formatText(op.kind);
     if (!op.tensor.empty())

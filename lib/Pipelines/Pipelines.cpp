@@ -6,6 +6,7 @@
 
 #include "PoolDialect/Pipelines/Pipelines.h"
 
+#include "../Transforms/Expand/Expansion.h"
 #include "KernelABI.h"
 #include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/Transforms/Passes.h"
@@ -60,12 +61,21 @@ static void addTosaToLinalg(OpPassManager &passes) {
   passes.addPass(createCanonicalizerPass());
 }
 
+/// The expansion leaves the types of functions without a pool, such as those
+/// whose only pool was optimized away.
+static LogicalResult convertAllStorageTypes(ModuleOp module) {
+  convertToStorageTypes(
+      module, llvm::to_vector_of<Operation *>(module.getOps<func::FuncOp>()));
+  return success();
+}
+
 /// Takes tensors to buffers. Pools stay `pool.reduce_window` if they are tuned.
 static void addBufferization(OpPassManager &passes, Engine engine) {
   bool isTuned = engine == Engine::Tuned;
   passes.addPass(createStep("SkipEmptyResults", skipEmptyResults));
   passes.addPass(isTuned ? createPoolExpandPass()
                          : createConvertPoolToLinalgPass());
+  passes.addPass(createStep("ConvertStorageTypes", convertAllStorageTypes));
   passes.addPass(createGuardedSteps("LowerTosa", isTosa, addTosaToLinalg));
   passes.addPass(createConvertElementwiseToLinalgPass());
   if (isTuned)

@@ -39,3 +39,11 @@ func.func @fixed(%x: tensor<1x?x2xf32>) -> tensor<1x3x2xf32> {
   %y = pool.avg %x window<size = [2]> : tensor<1x?x2xf32> -> tensor<1x3x2xf32>
   return %y : tensor<1x3x2xf32>
 }
+
+!codes = tensor<1x4x2x!quant.uniform<u8:f32, 0.5:3>>
+
+// CHECK: vanishes_pool_0 max => none {{.*}} ok
+func.func @vanishes(%x: !codes) -> !codes {
+  %y = pool.max %x window<size = [1]> : !codes -> !codes
+  return %y : !codes
+}
