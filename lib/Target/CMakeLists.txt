@@ -1,3 +1,4 @@
 add_pool_library(PoolFormat Format.cpp)
+add_subdirectory(CoreML)
 add_subdirectory(ONNX)
 add_subdirectory(TFLite)

@@ -1,5 +1,6 @@
 add_pool_executable(pool-translate pool-translate.cpp
   LINK
+  PoolCoreML
   PoolFormat
   PoolONNX
   PoolPipelines

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PoolDialect/Pipelines/Registration.h"
+#include "PoolDialect/Target/CoreML.h"
 #include "PoolDialect/Target/Format.h"
 #include "PoolDialect/Target/ONNX.h"
 #include "PoolDialect/Target/TFLite.h"
@@ -47,6 +48,8 @@ static const std::initializer_list<Translation> kTranslations = {
      exportCircle},
     {"import-onnx", "Import an ONNX model", FileFormat::ONNX, importONNX,
      nullptr},
+    {"export-coreml", "Export a function as a Core ML model", FileFormat::MLIR,
+     nullptr, exportCoreML},
 };
 
 static cl::OptionCategory category("pool-translate options");
