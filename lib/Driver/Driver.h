@@ -51,6 +51,9 @@ LogicalResult compileFile(const CompileJob &job, MLIRContext *context);
 // Parts of the above
 //===----------------------------------------------------------------------===//
 
+/// Loads the file that `job` names, with the shapes that it gives to `main`.
+OwningOpRef<ModuleOp> loadFile(const Job &job, MLIRContext *context);
+
 /// Extracts the entry that `job` names, with the shapes that it gives.
 FailureOr<Entry> extractEntry(ModuleOp module, const Job &job);
 

@@ -29,15 +29,30 @@ static FailureOr<Shape> parseShape(StringRef text, MLIRContext *context) {
   return shape;
 }
 
-FailureOr<Entry> pool::extractEntry(ModuleOp module, const Job &job) {
+static FailureOr<SmallVector<Shape>> parseShapes(const Job &job,
+                                                 MLIRContext *context) {
   SmallVector<Shape> shapes;
   for (StringRef text : job.shapes) {
-    FailureOr<Shape> shape = parseShape(text, module.getContext());
+    FailureOr<Shape> shape = parseShape(text, context);
     if (failed(shape))
       return failure();
     shapes.push_back(*shape);
   }
-  return extractEntry(module, job.entry, shapes);
+  return shapes;
+}
+
+OwningOpRef<ModuleOp> pool::loadFile(const Job &job, MLIRContext *context) {
+  if (!job.entry.empty() && job.entry != "main")
+    return loadFile(job.file, context);
+  FailureOr<SmallVector<Shape>> shapes = parseShapes(job, context);
+  return failed(shapes) ? nullptr : loadFile(job.file, context, *shapes);
+}
+
+FailureOr<Entry> pool::extractEntry(ModuleOp module, const Job &job) {
+  FailureOr<SmallVector<Shape>> shapes = parseShapes(job, module.getContext());
+  if (failed(shapes))
+    return failure();
+  return extractEntry(module, job.entry, *shapes);
 }
 
 /// Each file takes its name only once all later ones have.
@@ -76,7 +91,7 @@ static StringRef getSymbol(const CompileJob &job, func::FuncOp function) {
 }
 
 LogicalResult pool::compileFile(const CompileJob &job, MLIRContext *context) {
-  OwningOpRef<ModuleOp> module = loadFile(job.file, context);
+  OwningOpRef<ModuleOp> module = loadFile(job, context);
   if (!module)
     return failure();
   FailureOr<Entry> entry = extractEntry(*module, job);

@@ -306,7 +306,7 @@ static LogicalResult runRegions(const RunJob &job, ModuleOp module,
 
 FailureOr<Report> pool::runFile(const RunJob &job, MLIRContext *context) {
   job.onProgress("reading " + job.file);
-  OwningOpRef<ModuleOp> module = loadFile(job.file, context);
+  OwningOpRef<ModuleOp> module = loadFile(job, context);
   if (!module)
     return failure();
   if (module->getBody()->empty())

@@ -96,13 +96,14 @@ static OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
 }
 
 static OwningOpRef<ModuleOp> readByFormat(llvm::MemoryBufferRef file,
-                                          MLIRContext *context) {
+                                          MLIRContext *context,
+                                          ArrayRef<Shape> inputShapes) {
   FileFormat format = detectFileFormat(file).value_or(FileFormat::MLIR);
   switch (format) {
   case FileFormat::MLIR:
     return parseMLIR(file, context);
   case FileFormat::ONNX:
-    return importONNX(file, context);
+    return importONNX(file, context, inputShapes);
   case FileFormat::TFLite:
     return importTFLite(file, context);
   case FileFormat::Circle:
@@ -114,14 +115,15 @@ static OwningOpRef<ModuleOp> readByFormat(llvm::MemoryBufferRef file,
   }
 }
 
-OwningOpRef<ModuleOp> pool::loadFile(StringRef path, MLIRContext *context) {
+OwningOpRef<ModuleOp> pool::loadFile(StringRef path, MLIRContext *context,
+                                     ArrayRef<Shape> inputShapes) {
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file) {
     emitError(UnknownLoc::get(context))
         << "cannot read the file: " << file.getError().message();
     return nullptr;
   }
-  OwningOpRef<ModuleOp> module = readByFormat(**file, context);
+  OwningOpRef<ModuleOp> module = readByFormat(**file, context, inputShapes);
   if (!module)
     return nullptr;
   PassManager passes(context);

@@ -27,7 +27,11 @@ std::unique_ptr<MLIRContext> createContext();
 /// Reads a .tflite, .circle or .onnx model, or else MLIR text or bytecode,
 /// raises its TOSA and linalg pools and infers its shapes. Like everything in
 /// this library, it reports errors as diagnostics.
-OwningOpRef<ModuleOp> loadFile(StringRef path, MLIRContext *context);
+///
+/// Only the importer can carry sizes through an ONNX model's opaque operators,
+/// so it is given the `inputShapes` of `main`. Other formats ignore them.
+OwningOpRef<ModuleOp> loadFile(StringRef path, MLIRContext *context,
+                               ArrayRef<Shape> inputShapes = {});
 
 /// A function in a module of its own, with what it refers to.
 struct Entry {

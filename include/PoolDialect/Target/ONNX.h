@@ -19,6 +19,12 @@ namespace mlir::pool {
 OwningOpRef<ModuleOp> importONNX(llvm::MemoryBufferRef file,
                                  MLIRContext *context);
 
+/// Also fixes the open sizes of the first inputs, so that they reach the pools
+/// behind opaque ops. A shape that its input cannot have is an error.
+OwningOpRef<ModuleOp> importONNX(llvm::MemoryBufferRef file,
+                                 MLIRContext *context,
+                                 ArrayRef<SmallVector<int64_t>> inputShapes);
+
 } // namespace mlir::pool
 
 #endif // POOLDIALECT_TARGET_ONNX_H

@@ -343,8 +343,9 @@ void GraphReader::readDeclaration(const onnx::ValueInfoProto &info) {
   Tensor *tensor = tensorsByName.lookup(info.name());
   if (!tensor)
     return;
-  tensor->declaredElementType = getElementType(
-      info.type().tensor_type().elem_type(), builder.getContext());
+  if (Type type = getElementType(info.type().tensor_type().elem_type(),
+                                 builder.getContext()))
+    tensor->declaredElementType = type;
   // An empty shape is as often a converter's "unknown" as it is a scalar.
   std::optional<Shape> shape = readShape(info.type(), /*lowest=*/1);
   if (shape && !shape->empty())

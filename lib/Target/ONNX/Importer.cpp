@@ -15,8 +15,10 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::pool;
@@ -161,6 +163,17 @@ static void convertNode(Importer &importer, const Node &node) {
   importer.createOpaque(node);
 }
 
+/// Erases what is left of the parameters that inference has worked out.
+static void eraseUnusedOps(Block &body) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
+    auto opaque = dyn_cast<OpaqueOp>(op);
+    bool isPooling =
+        opaque ? opaque.getReason().has_value() : isa<PoolingOpInterface>(op);
+    if (!isPooling && isOpTriviallyDead(&op))
+      op.erase();
+  }
+}
+
 static void buildFunction(const Graph &graph, ModuleOp module) {
   MLIRContext *context = module.getContext();
   auto builder = OpBuilder::atBlockEnd(module.getBody());
@@ -179,6 +192,7 @@ static void buildFunction(const Graph &graph, ModuleOp module) {
     return importer.getValue(*output);
   });
   func::ReturnOp::create(importer, module.getLoc(), results);
+  eraseUnusedOps(*body);
 
   function.setType(builder.getFunctionType(body->getArgumentTypes(),
                                            ValueRange(results).getTypes()));
@@ -192,12 +206,41 @@ static void buildFunction(const Graph &graph, ModuleOp module) {
   function.setAllResultAttrs(getNames(graph.outputs));
 }
 
+static llvm::Error fixInputShapes(Graph &graph,
+                                  ArrayRef<SmallVector<int64_t>> shapes) {
+  if (shapes.size() > graph.inputs.size())
+    return llvm::createStringError(
+        llvm::formatv("the model has {0} inputs, but got {1} shapes",
+                      graph.inputs.size(), shapes.size()));
+  for (auto [input, shape] : llvm::zip(graph.inputs, shapes)) {
+    if (input->shape &&
+        failed(verifyCompatibleShape(getDimensions(*input->shape), shape)))
+      return llvm::createStringError(
+          llvm::formatv("input '{0}' cannot have the shape [{1}]", input->name,
+                        llvm::iterator_range(shape)));
+    if (!input->shape)
+      input->shape.emplace(shape.size());
+    for (auto [size, given] : llvm::zip_equal(*input->shape, shape))
+      if (ShapedType::isStatic(given))
+        size = given;
+  }
+  return llvm::Error::success();
+}
+
 OwningOpRef<ModuleOp> pool::importONNX(llvm::MemoryBufferRef file,
                                        MLIRContext *context) {
+  return importONNX(file, context, {});
+}
+
+OwningOpRef<ModuleOp>
+pool::importONNX(llvm::MemoryBufferRef file, MLIRContext *context,
+                 ArrayRef<SmallVector<int64_t>> inputShapes) {
   context->loadDialect<PoolDialect, func::FuncDialect, linalg::LinalgDialect>();
   Location loc = FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
   Graph graph;
   llvm::Error error = readGraph(file, context, graph);
+  if (!error)
+    error = fixInputShapes(graph, inputShapes);
   if (!error)
     error = inferShapes(graph);
   if (error) {

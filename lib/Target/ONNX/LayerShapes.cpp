@@ -259,9 +259,14 @@ static void inferMatMul(const Node &node) {
 }
 
 static void inferGemm(const Node &node) {
-  node.getOutput().shape = {
-      node.getInput(0).getSize(node.getInteger("transA", 0) ? 1 : 0),
-      node.getInput(1).getSize(node.getInteger("transB", 0) ? 0 : 1)};
+  // The first factor is a matrix in all but the newest opsets.
+  Shape shape = node.getInput().shape.value_or(Shape(2));
+  if (shape.empty())
+    return;
+  if (shape.size() > 1 && node.getInteger("transA", 0))
+    shape.end()[-2] = shape.back();
+  shape.back() = node.getInput(1).getSize(node.getInteger("transB", 0) ? 0 : 1);
+  node.getOutput().shape = shape;
 }
 
 static void inferRecurrent(const Node &node) {
