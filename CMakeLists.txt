@@ -4,6 +4,14 @@ project(PoolDialect VERSION 0.1.0 LANGUAGES C CXX
 
 option(POOL_INCLUDE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(POOL_INSTALL "Generate install and package rules" ${PROJECT_IS_TOP_LEVEL})
+option(POOL_BUILD_FUZZERS "Build the fuzzers, and all else with sanitizers" OFF)
+
+if(POOL_BUILD_FUZZERS)
+  set(sanitizers -fsanitize=address,undefined,fuzzer-no-link)
+  add_compile_options(${sanitizers} -fno-sanitize-recover=all
+    -gline-tables-only -UNDEBUG)
+  add_link_options(${sanitizers})
+endif()
 
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 list(APPEND CMAKE_MODULE_PATH

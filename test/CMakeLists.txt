@@ -16,6 +16,7 @@ target_include_directories(pool-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 add_executable(pool-capi-test CAPI/capi.c)
 target_link_libraries(pool-capi-test PRIVATE
   $<TARGET_FILE:MLIRCAPIIR> PoolCAPI)
+add_subdirectory(Fuzz)
 
 add_pool_executable(pool-property-test
   Property/Cases.cpp

@@ -1,0 +1,15 @@
+# Without POOL_BUILD_FUZZERS the sources are still compiled, to keep them valid.
+function(add_pool_fuzzer name source)
+  add_library(${name}-objects OBJECT ${source})
+  pool_configure_target(${name}-objects)
+  target_link_libraries(${name}-objects PUBLIC ${ARGN})
+  if(POOL_BUILD_FUZZERS)
+    add_executable(${name})
+    target_link_libraries(${name} PRIVATE ${name}-objects)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endfunction()
+
+add_pool_fuzzer(pool-npy-fuzzer NpyFuzzer.cpp PoolSupport)
+add_pool_fuzzer(pool-onnx-fuzzer ONNXFuzzer.cpp PoolONNX onnx_proto)
+add_pool_fuzzer(pool-tflite-fuzzer TFLiteFuzzer.cpp PoolTFLite)
