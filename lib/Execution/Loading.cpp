@@ -12,25 +12,19 @@
 #include "PoolDialect/Target/ONNX.h"
 #include "PoolDialect/Target/TFLite.h"
 #include "PoolDialect/Transforms/Passes.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace mlir::pool;
 
 constexpr StringLiteral kExpectedFormats =
     "expected a .tflite, .circle or .onnx model, or MLIR text or bytecode";
-
-/// MLIR's parser recurses once for each open bracket.
-constexpr int kMaxNesting = 256;
 
 void pool::registerExecutionDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
@@ -50,58 +44,19 @@ std::unique_ptr<MLIRContext> pool::createContext() {
   return context;
 }
 
-static bool isNestedTooDeeply(StringRef text) {
-  int depth = 0;
-  for (size_t at = 0; at < text.size() && depth <= kMaxNesting; ++at) {
-    StringRef rest = text.drop_front(at);
-    if (rest.starts_with("//"))
-      at += std::min(rest.find('\n'), rest.size());
-    else if (rest.starts_with("->") || rest.starts_with(">=") ||
-             rest.starts_with("<="))
-      ++at;
-    else if (rest.front() == '"')
-      for (++at; at < text.size() && text[at] != '"'; ++at)
-        at += text[at] == '\\';
-    else if (StringRef("([{<").contains(rest.front()))
-      ++depth;
-    else if (StringRef(")]}>").contains(rest.front()))
-      --depth;
-  }
-  return depth > kMaxNesting;
-}
-
-static LogicalResult checkText(StringRef text, Location loc) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    return emitError(loc, "the text is UTF-16; save it as UTF-8");
-  if (text.contains('\0'))
-    return emitError(loc) << "unknown format; " << kExpectedFormats;
-  if (isNestedTooDeeply(text))
-    return emitError(loc) << "brackets are nested more than " << kMaxNesting
-                          << " deep";
-  return success();
-}
-
-static OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
-                                       MLIRContext *context) {
-  StringRef contents = file.getBuffer();
-  contents.consume_front("\xef\xbb\xbf");
-  if (!isBytecode(file) &&
-      failed(checkText(contents, UnknownLoc::get(context))))
+static OwningOpRef<ModuleOp>
+readByFormat(std::unique_ptr<llvm::MemoryBuffer> buffer, MLIRContext *context,
+             ArrayRef<Shape> inputShapes) {
+  llvm::MemoryBufferRef file = *buffer;
+  std::optional<FileFormat> format = detectFileFormat(file);
+  if (!format) {
+    emitError(UnknownLoc::get(context))
+        << "unknown format; " << kExpectedFormats;
     return nullptr;
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBuffer(contents, file.getBufferIdentifier()),
-      llvm::SMLoc());
-  return parseSourceFile<ModuleOp>(sources, context);
-}
-
-static OwningOpRef<ModuleOp> readByFormat(llvm::MemoryBufferRef file,
-                                          MLIRContext *context,
-                                          ArrayRef<Shape> inputShapes) {
-  FileFormat format = detectFileFormat(file).value_or(FileFormat::MLIR);
-  switch (format) {
+  }
+  switch (*format) {
   case FileFormat::MLIR:
-    return parseMLIR(file, context);
+    return parseMLIR(std::move(buffer), context);
   case FileFormat::ONNX:
     return importONNX(file, context, inputShapes);
   case FileFormat::TFLite:
@@ -110,7 +65,8 @@ static OwningOpRef<ModuleOp> readByFormat(llvm::MemoryBufferRef file,
     return importCircle(file, context);
   default:
     emitError(UnknownLoc::get(context))
-        << "this is " << describeFileFormat(format) << "; " << kExpectedFormats;
+        << "this is " << describeFileFormat(*format) << "; "
+        << kExpectedFormats;
     return nullptr;
   }
 }
@@ -123,7 +79,8 @@ OwningOpRef<ModuleOp> pool::loadFile(StringRef path, MLIRContext *context,
         << "cannot read the file: " << file.getError().message();
     return nullptr;
   }
-  OwningOpRef<ModuleOp> module = readByFormat(**file, context, inputShapes);
+  OwningOpRef<ModuleOp> module =
+      readByFormat(std::move(*file), context, inputShapes);
   if (!module)
     return nullptr;
   PassManager passes(context);

@@ -6,12 +6,23 @@
 
 #include "PoolDialect/Target/Format.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
 
+using namespace mlir;
 using namespace mlir::pool;
-using llvm::StringRef;
+
+/// MLIR's parser recurses once for each open bracket.
+constexpr int kMaxNesting = 256;
+
+static bool isUtf16(StringRef text) {
+  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+}
 
 static std::optional<FileFormat> detectBySignature(StringRef bytes) {
   if (bytes.starts_with("ML\xefR"))
@@ -37,8 +48,7 @@ static std::optional<FileFormat> detectByExtension(StringRef path) {
       .Default(std::nullopt);
 }
 
-std::optional<FileFormat>
-mlir::pool::detectFileFormat(llvm::MemoryBufferRef file) {
+std::optional<FileFormat> pool::detectFileFormat(llvm::MemoryBufferRef file) {
   StringRef bytes = file.getBuffer();
   if (std::optional<FileFormat> format = detectBySignature(bytes))
     return format;
@@ -50,12 +60,12 @@ mlir::pool::detectFileFormat(llvm::MemoryBufferRef file) {
     return named == FileFormat::CoreML ? named : FileFormat::ONNX;
   if (named)
     return named;
-  if (!bytes.take_front(1024).contains('\0'))
+  if (isUtf16(bytes) || !bytes.take_front(1024).contains('\0'))
     return FileFormat::MLIR;
   return std::nullopt;
 }
 
-StringRef mlir::pool::describeFileFormat(FileFormat format) {
+StringRef pool::describeFileFormat(FileFormat format) {
   switch (format) {
   case FileFormat::MLIR:
     return "MLIR text or bytecode";
@@ -71,4 +81,49 @@ StringRef mlir::pool::describeFileFormat(FileFormat format) {
     return "a NumPy array";
   }
   llvm_unreachable("unknown file format");
+}
+
+static bool isNestedTooDeeply(StringRef text) {
+  int depth = 0;
+  for (size_t at = 0; at < text.size() && depth <= kMaxNesting; ++at) {
+    StringRef rest = text.drop_front(at);
+    if (rest.starts_with("//"))
+      at += std::min(rest.find('\n'), rest.size());
+    else if (rest.starts_with("->") || rest.starts_with(">=") ||
+             rest.starts_with("<="))
+      ++at;
+    else if (rest.front() == '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
+        at += text[at] == '\\';
+    else if (StringRef("([{<").contains(rest.front()))
+      ++depth;
+    else if (StringRef(")]}>").contains(rest.front()))
+      --depth;
+  }
+  return depth > kMaxNesting;
+}
+
+static LogicalResult checkText(StringRef text, Location loc) {
+  if (isUtf16(text))
+    return emitError(loc, "the text is UTF-16; save it as UTF-8");
+  if (text.contains('\0'))
+    return emitError(loc, "this is neither MLIR text nor bytecode");
+  if (isNestedTooDeeply(text))
+    return emitError(loc) << "brackets are nested more than " << kMaxNesting
+                          << " deep";
+  return success();
+}
+
+OwningOpRef<ModuleOp> pool::parseMLIR(std::unique_ptr<llvm::MemoryBuffer> file,
+                                      MLIRContext *context) {
+  if (!isBytecode(*file)) {
+    StringRef text = file->getBuffer(), path = file->getBufferIdentifier();
+    if (failed(checkText(text, FileLineColLoc::get(context, path, 0, 0))))
+      return nullptr;
+    if (text.consume_front("\xef\xbb\xbf"))
+      file = llvm::MemoryBuffer::getMemBufferCopy(text, path);
+  }
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(file), SMLoc());
+  return parseSourceFile<ModuleOp>(sources, context);
 }

@@ -14,9 +14,9 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/InitAllDialects.h"
-#include "mlir/Parser/Parser.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -96,27 +96,36 @@ static LogicalResult writeIR(ModuleOp module, raw_ostream &os) {
   return success();
 }
 
-/// Replaces the output file only if all of it could be written.
-static LogicalResult writeOutput(ModuleOp module,
-                                 const Translation &translation) {
-  auto write = translation.write ? translation.write : writeIR;
-  bool reported = false;
-  llvm::Error error = llvm::writeToOutput(outputPath, [&](raw_ostream &os) {
-    reported = failed(write(module, os));
-    os.flush();
-    auto &file = static_cast<llvm::raw_fd_ostream &>(os);
-    if (reported)
-      return llvm::createStringError("refused");
-    if (outputPath == "/dev/null" || !file.has_error())
-      return llvm::Error(llvm::Error::success());
-    std::error_code cause = file.error();
-    file.clear_error();
-    return llvm::createFileError(outputPath, cause);
+/// Calls `write`, and turns a full disk or the like into an error.
+static llvm::Error
+writeChecked(llvm::raw_fd_ostream &os,
+             function_ref<llvm::Error(raw_ostream &)> write) {
+  llvm::Error refusal = write(os);
+  os.flush();
+  std::error_code cause = os.error();
+  os.clear_error();
+  if (refusal || !cause)
+    return refusal;
+  return llvm::createFileError(outputPath, cause);
+}
+
+/// Replaces a file, or what a link points at, only once all is written. Pipes
+/// and devices cannot be replaced.
+static llvm::Error writeOutput(function_ref<llvm::Error(raw_ostream &)> write) {
+  namespace fs = llvm::sys::fs;
+  bool exists = fs::exists(outputPath);
+  if (outputPath == "-" || (exists && !fs::is_regular_file(outputPath))) {
+    std::error_code cause;
+    llvm::raw_fd_ostream os(outputPath, cause);
+    return cause ? llvm::createFileError(outputPath, cause)
+                 : writeChecked(os, write);
+  }
+  SmallString<128> target;
+  if (fs::real_path(outputPath, target))
+    target = outputPath;
+  return llvm::writeToOutput(target, [&](raw_ostream &os) {
+    return writeChecked(static_cast<llvm::raw_fd_ostream &>(os), write);
   });
-  if (!error)
-    return success();
-  std::string message = toString(std::move(error));
-  return reported ? failure() : fail("cannot write " + message);
 }
 
 static LogicalResult translate(const Translation &translation) {
@@ -136,15 +145,25 @@ static LogicalResult translate(const Translation &translation) {
   registerPoolDialect(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
-  // Shared, so that weights in bytecode are not copied.
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(*file), SMLoc());
-  SourceMgrDiagnosticHandler handler(*sources, &context);
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler handler(sources, &context);
+  OwningOpRef<ModuleOp> module = translation.read
+                                     ? translation.read(input, &context)
+                                     : parseMLIR(std::move(*file), &context);
+  if (!module)
+    return failure();
 
-  OwningOpRef<ModuleOp> module =
-      translation.read ? translation.read(input, &context)
-                       : parseSourceFile<ModuleOp>(sources, &context);
-  return module ? writeOutput(*module, translation) : failure();
+  auto write = translation.write ? translation.write : writeIR;
+  bool isReported = false;
+  llvm::Error error = writeOutput([&](raw_ostream &os) -> llvm::Error {
+    isReported = failed(write(*module, os));
+    return isReported ? llvm::createStringError("refused")
+                      : llvm::Error::success();
+  });
+  if (!error)
+    return success();
+  std::string message = toString(std::move(error));
+  return isReported ? failure() : fail("cannot write " + message);
 }
 
 int main(int argc, char **argv) {

@@ -7,9 +7,11 @@
 #ifndef POOLDIALECT_TARGET_FORMAT_H
 #define POOLDIALECT_TARGET_FORMAT_H
 
-#include "llvm/ADT/StringRef.h"
-#include "llvm/Support/MemoryBufferRef.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/MemoryBuffer.h"
 
+#include <memory>
 #include <optional>
 
 namespace mlir::pool {
@@ -23,6 +25,11 @@ std::optional<FileFormat> detectFileFormat(llvm::MemoryBufferRef file);
 
 /// Returns words for a file of `format`, such as "a TFLite model".
 llvm::StringRef describeFileFormat(FileFormat format);
+
+/// Parses MLIR bytecode, or text as editors save it and with brackets nested
+/// at most 256 deep. Weights in bytecode stay in `file` rather than be copied.
+OwningOpRef<ModuleOp> parseMLIR(std::unique_ptr<llvm::MemoryBuffer> file,
+                                MLIRContext *context);
 
 } // namespace mlir::pool
 

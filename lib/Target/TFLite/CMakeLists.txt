@@ -11,9 +11,11 @@ add_pool_library(PoolTFLite
   Export.cpp
   ExportOps.cpp
   ExportPools.cpp
+  FunctionExporter.cpp
   GraphBuilder.cpp
   Import.cpp
   ImportOperators.cpp
+  ImportPools.cpp
   Metadata.cpp
   Operators.cpp
   RawTable.cpp
@@ -21,6 +23,7 @@ add_pool_library(PoolTFLite
   Records.cpp
   Sequences.cpp
   Types.cpp
+  Windows.cpp
   Writer.cpp
   Zip.cpp
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ExportOps.h"
+#include "FunctionExporter.h"
 #include "Metadata.h"
 #include "Records.h"
 
@@ -138,7 +138,7 @@ static LogicalResult exportModel(ModuleOp module, bool isCircle,
   ExportContext context{isCircle, model->isCircle, model->isPinned,
                         SymbolTable(module), saver};
   for (func::FuncOp function : *functions)
-    if (FailureOr<Subgraph> graph = exportFunction(function, context);
+    if (FailureOr<Subgraph> graph = FunctionExporter(context).run(function);
         succeeded(graph))
       model->subgraphs.push_back(std::move(*graph));
   if (model->subgraphs.size() != functions->size())

@@ -13,6 +13,7 @@
 #include "RawTable.h"
 #include "Schema_generated.h"
 #include "Sequences.h"
+#include "Windows.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -23,36 +24,7 @@ using namespace mlir;
 using namespace mlir::pool;
 using namespace mlir::pool::tflite;
 
-/// The most pools or slices that one op may become.
-constexpr int64_t kMaxPieces = 1024;
-constexpr int64_t kDynamic = ShapedType::kDynamic;
-
 namespace {
-/// A window along one axis of an input, which may be of dynamic size.
-struct Axis {
-  Axis() = default;
-  Axis(const WindowAxis &window, int64_t input);
-
-  bool isStatic() const { return input != kDynamic; }
-  bool isPadded() const { return !isKnown || before || after; }
-  bool fitsValid() const { return !isPadded() && !overhang; }
-  bool fitsSame() const;
-  int64_t countTaps(int64_t position, bool countsPad) const;
-
-  WindowAxis window;
-  int64_t input = 1, output = 1;
-  /// The padding that windows reach, and what they reach beyond it. For a
-  /// dynamic size, `overhang` is the most that this can be.
-  int64_t before = 0, after = 0, overhang = 0;
-  /// Whether those three hold for every size that the input may have.
-  bool isKnown = true;
-};
-
-/// Neighbouring windows along an axis that lie inside the input.
-struct Run {
-  int64_t start, size, stride, count;
-};
-
 class PoolExporter {
 public:
   PoolExporter(GraphBuilder &graph, PoolingOpInterface op)
@@ -93,48 +65,6 @@ private:
   TensorType resultType;
 };
 } // namespace
-
-Axis::Axis(const WindowAxis &window, int64_t input)
-    : window(window), input(input), output(kDynamic) {
-  int64_t span = window.getSpan();
-  if (isStatic()) {
-    AxisExtents<int64_t> extents = *resolveAxis(window, input);
-    output = extents.output;
-    before = extents.padBefore;
-    int64_t reach = (output - 1) * window.stride + span - before - input;
-    after = std::clamp<int64_t>(reach, 0, extents.padAfter);
-    overhang = std::max<int64_t>(reach - extents.padAfter, 0);
-  } else if (window.isSame()) {
-    isKnown = window.stride == 1 || span == 1;
-    before = (span - (window.padding == Padding::SameUpper)) / 2;
-    after = span - 1 - before;
-  } else {
-    before = window.padBefore;
-    after = window.padAfter;
-    // Ceil mode is more padding, unless it may have to drop a window.
-    overhang = window.ceilMode ? window.stride - 1 : 0;
-    isKnown = !window.ceilMode || overhang < span - after;
-  }
-}
-
-bool Axis::fitsSame() const {
-  WindowAxis same{window.size, window.stride, 1, Padding::SameUpper};
-  Axis other(same, input);
-  if (isStatic())
-    return other.output == output && other.before == before;
-  return window.padding == Padding::SameUpper ||
-         (isKnown && other.isKnown && !overhang && other.before == before &&
-          other.after == after);
-}
-
-int64_t Axis::countTaps(int64_t position, bool countsPad) const {
-  int64_t first = countsPad ? -before : 0,
-          end = input + (countsPad ? after : 0);
-  return llvm::count_if(llvm::seq(window.size), [&](int64_t tap) {
-    int64_t cell = position * window.stride - before + tap * window.dilation;
-    return cell >= first && cell < end;
-  });
-}
 
 static double getExtreme(Type element, bool isHighest) {
   double infinity = isHighest ? INFINITY : -INFINITY;
@@ -245,33 +175,6 @@ View PoolExporter::poolRuns(opcode::Code code, View input, ArrayRef<Run> rows,
     bands.push_back(concatenate(graph, pieces, /*axis=*/2));
   }
   return concatenate(graph, bands, /*axis=*/1);
-}
-
-/// Cuts each window to the input, and counts those of which nothing is left.
-static SmallVector<Run> findRuns(const Axis &axis, int64_t &emptyBefore,
-                                 int64_t &emptyAfter) {
-  int64_t size = axis.window.size, stride = axis.window.stride;
-  if (!axis.isStatic())
-    return {{0, size, stride, kDynamic}};
-  emptyBefore = axis.before < size ? 0 : (axis.before - size) / stride + 1;
-  SmallVector<Run> runs;
-  int64_t done = emptyBefore;
-  while (done < axis.output &&
-         static_cast<int64_t>(runs.size()) <= kMaxPieces) {
-    int64_t start = done * stride - axis.before;
-    if (start >= axis.input)
-      break;
-    int64_t first = std::max<int64_t>(start, 0);
-    int64_t length = std::min(start + size, axis.input) - first;
-    if (length == size)
-      runs.push_back(
-          {start, size, stride, (axis.input - size - start) / stride + 1});
-    else
-      runs.push_back({first, length, 1, 1});
-    done += runs.back().count;
-  }
-  emptyAfter = axis.output - done;
-  return runs;
 }
 
 View PoolExporter::poolBorders(opcode::Code code, View input,
@@ -422,28 +325,19 @@ View PoolExporter::exportWindow(View input) {
                      getExtreme(input.getElement(), /*isHighest=*/true));
 }
 
-static SmallVector<Run> findAdaptiveRuns(int64_t input, int64_t output) {
-  if (input % output == 0)
-    return {{0, input / output, input / output, output}};
-  SmallVector<Run> runs;
-  for (int64_t window : llvm::seq(std::min(output, kMaxPieces + 1))) {
-    int64_t start = window * input / output;
-    int64_t end = llvm::divideCeil((window + 1) * input, output);
-    runs.push_back({start, end - start, 1, 1});
-  }
-  return runs;
+static ArrayRef<int64_t> getOutputSize(Operation *adaptive) {
+  if (auto max = dyn_cast<AdaptiveMaxOp>(adaptive))
+    return max.getOutputSize();
+  return cast<AdaptiveAvgOp>(adaptive).getOutputSize();
 }
 
 View PoolExporter::exportAdaptive(View input, bool isMax) {
   if (input.type.getRank() > 4)
     return refuse(input, "TFLite has no such pool over three axes");
-  SmallVector<int64_t> outputs;
-  for (int64_t axis : op.getPooledAxes())
-    outputs.push_back(resultType.getDimSize(axis));
+  ArrayRef<int64_t> outputs = getOutputSize(op);
   return inTwoAxes(input, [&](View plane) {
     int64_t height = plane.getShape()[1], width = plane.getShape()[2];
-    if (std::min({height, width, outputs.front(), outputs.back()}) < 1 ||
-        std::max(height, width) > INT32_MAX)
+    if (std::min(height, width) < 1 || std::max(height, width) > INT32_MAX)
       return refuse(plane, "its windows depend on a dynamic or empty size");
     return poolRuns(
         isMax ? opcode::MaxPool : opcode::AveragePool, plane,
@@ -478,8 +372,7 @@ static TensorType getReducedType(PoolingOpInterface op, Type element) {
   auto type = cast<TensorType>(op->getResult(0).getType());
   bool isAverage = isa<AdaptiveAvgOp>(op) && isa<FloatType>(element);
   if ((!isAverage && !isa<AdaptiveMaxOp>(op)) ||
-      llvm::any_of(op.getPooledAxes(),
-                   [&](int64_t axis) { return type.getDimSize(axis) != 1; }))
+      *llvm::max_element(getOutputSize(op)) != 1)
     return nullptr;
   int64_t channels = op.getChannelsFirst() ? 1 : type.getRank() - 1;
   if (op->hasOneUse() && !op->hasAttr(kTensorAttrName))
@@ -521,6 +414,8 @@ View tflite::exportPool(GraphBuilder &graph, PoolingOpInterface op, View input,
                         int32_t importedCode) {
   if (isa<MaxWithIndicesOp, MaxUnpoolOp>(op))
     return graph.refuse(input.type, "TFLite has no pool with indices");
+  // A window of one tap may need no operator, and others may read the input.
+  graph.forbidFusion();
   Type element = input.getElement();
   bool isImported = llvm::is_contained<int32_t>(
       {opcode::AveragePool, opcode::L2Pool, opcode::MaxPool, opcode::Mean,

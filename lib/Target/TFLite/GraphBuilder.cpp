@@ -188,6 +188,12 @@ bool GraphBuilder::fuse(View view, int8_t activation) {
   return true;
 }
 
+static bool namesSameAxes(const Tensor &lhs, const Tensor &rhs, int64_t rank) {
+  auto left = getIntegers(lhs), right = getIntegers(rhs);
+  return left && right &&
+         normalizeAxes(*left, rank) == normalizeAxes(*right, rank);
+}
+
 /// Returns whether `imported` may stand for the constant `made` as an input of
 /// the operator that gives `output`.
 static bool isSameConstant(const Tensor &imported, const Tensor &made,
@@ -232,8 +238,13 @@ void GraphBuilder::applyOrigin(View view, const Origin &origin) {
     if (static_cast<size_t>(input.position) >= op.inputs.size())
       continue;
     int32_t &id = op.inputs[input.position];
-    if (!states[id].isComputed &&
-        isSameConstant(input.tensor, graph.tensors[id], graph.tensors[view.id]))
+    if (states[id].isComputed)
+      continue;
+    if (op.code == opcode::ReduceMax
+            ? namesSameAxes(input.tensor, graph.tensors[id],
+                            graph.tensors[op.inputs[0]].shape.size())
+            : isSameConstant(input.tensor, graph.tensors[id],
+                             graph.tensors[view.id]))
       id = intern(input.tensor);
   }
 }

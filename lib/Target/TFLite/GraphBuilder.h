@@ -91,6 +91,9 @@ public:
   /// still take one.
   bool fuse(View view, int8_t activation);
 
+  /// Keeps the operators so far from taking an activation.
+  void forbidFusion() { makeFusedOptions = nullptr; }
+
   /// Spells the last operator as `origin` says, if it computes `view`.
   void applyOrigin(View view, const Origin &origin);
 

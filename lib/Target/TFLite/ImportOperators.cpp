@@ -4,10 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Operators.h"
-#include "RawTable.h"
+#include "OperatorConverter.h"
 #include "Schema_generated.h"
-#include "SubgraphImporter.h"
 #include "Types.h"
 
 #include "PoolDialect/IR/PoolOps.h"
@@ -18,88 +16,12 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/Support/DebugStringHelper.h"
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace mlir::pool;
 using namespace mlir::pool::tflite;
 using namespace llvm::support::endian;
-
-static const Activation *findFused(int8_t fused) {
-  for (const Activation &activation : kActivations)
-    if (fused != 0 && activation.fused == fused)
-      return &activation;
-  return nullptr;
-}
-
-namespace {
-/// Each `convert` method makes all of its checks before it builds anything.
-class OperatorConverter {
-public:
-  OperatorConverter(const Operator &op, SubgraphImporter &importer)
-      : op(op), importer(importer), b(importer.getBuilder()),
-        loc(b.getUnknownLoc()) {}
-
-  Value convert();
-
-  Operation *chief = nullptr;
-  Origin origin;
-  std::string reason;
-
-private:
-  template <typename... Ts>
-  Value decline(const char *format, Ts &&...values) {
-    reason = llvm::formatv(format, values...);
-    return nullptr;
-  }
-
-  const Tensor &getTensor(int32_t index) const {
-    return importer.getGraph().tensors[index];
-  }
-  Value getInput() { return importer.getValue(op.inputs[0]); }
-
-  /// Returns the options if they are a `T` with no newer field than ours.
-  template <typename T>
-  const T *getOptions(unsigned numFields) const {
-    const T *table = op.options && op.options->tag == getOptionsTag(code())
-                         ? verifyAs<T>(*op.options)
-                         : nullptr;
-    return table && countFields(table) <= numFields ? table : nullptr;
-  }
-
-  opcode::Code code() const { return static_cast<opcode::Code>(op.code); }
-  bool checkTensors(size_t numInputs);
-  bool hasNoOptions() const;
-  std::optional<int8_t> getByteOption() const;
-  void absorb(int32_t position);
-  std::optional<SmallVector<int64_t>> absorbIntegers(int32_t position);
-  std::optional<float> absorbSplat(int32_t position, TensorType other);
-
-  Value buildSplat(TypedAttr element, Value like);
-  Value buildClamp(Value input, const Activation &activation);
-  Value getRankFourInput();
-
-  Value convertPool();
-  Value convertReduction();
-  Value convertGlobalMax(ArrayRef<int64_t> axes, bool keepDims);
-  template <typename OpTy>
-  Value convertUnary();
-  template <typename OpTy>
-  Value convertBinary();
-  Value convertActivation();
-  Value convertPad();
-  Value convertTranspose();
-  Value convertQuantization();
-
-  const Operator &op;
-  SubgraphImporter &importer;
-  OpBuilder &b;
-  Location loc;
-  TensorType inputType;
-  Type inputElement, outputElement;
-};
-} // namespace
 
 bool OperatorConverter::checkTensors(size_t numInputs) {
   if (op.inputs.size() != numInputs || op.outputs.size() != 1 ||
@@ -233,135 +155,6 @@ Value OperatorConverter::buildClamp(Value input, const Activation &activation) {
   if (!chief)
     chief = input.getDefiningOp();
   return isFloat ? input : quant::StorageCastOp::create(b, loc, type, input);
-}
-
-/// The pools never rescale: they read the input's codes as the output's.
-Value OperatorConverter::getRankFourInput() {
-  Value input = getInput();
-  TensorType type = inputType;
-  if (!type.hasRank()) {
-    type = type.clone(SmallVector<int64_t>(4, ShapedType::kDynamic));
-    input = tensor::CastOp::create(b, loc, type, input);
-  }
-  if (inputElement == outputElement)
-    return input;
-  input = quant::StorageCastOp::create(b, loc, getStorageType(type), input);
-  return quant::StorageCastOp::create(b, loc, type.clone(outputElement), input);
-}
-
-/// Returns whether the elements are the same but for scale and zero point.
-static bool haveSameCodes(Type input, Type output) {
-  return input == output ||
-         (isPoolableQuantized(input) && isPoolableQuantized(output) &&
-          getStorageType(input) == getStorageType(output) &&
-          hasUnsignedStorage(input) == hasUnsignedStorage(output));
-}
-
-Value OperatorConverter::convertPool() {
-  auto *options = getOptions<wire::Pool2DOptions>(6);
-  if (!options || (options->valid() != 0 && options->valid() != 1))
-    return decline("its options are missing or unknown");
-  if (importer.getGraph().dataFormat != 0)
-    return decline("its subgraph is not channels last");
-  if (inputType.hasRank() && inputType.getRank() != 4)
-    return decline("its input has rank {0}, not 4", inputType.getRank());
-  if (!isPoolableElement(inputElement) ||
-      !haveSameCodes(inputElement, outputElement) ||
-      (op.code == opcode::L2Pool && !isa<FloatType>(inputElement)))
-    return decline("it pools {0} to {1}", debugString(inputElement),
-                   debugString(outputElement));
-
-  int64_t size[] = {options->size_h(), options->size_w()};
-  int64_t strides[] = {options->stride_h(), options->stride_w()};
-  if (std::min({size[0], size[1], strides[0], strides[1]}) < 1)
-    return decline("its window of {0}x{1} or its strides of {2}x{3} are not "
-                   "positive",
-                   size[0], size[1], strides[0], strides[1]);
-  for (int axis = 0; inputType.hasRank() && axis < 2; ++axis) {
-    int64_t extent = inputType.getDimSize(axis + 1);
-    if (ShapedType::isStatic(extent) &&
-        extent < (options->valid() ? size[axis] : 1))
-      return decline("its window of {0} does not fit the size {1} of axis {2}",
-                     size[axis], extent, axis + 1);
-  }
-
-  NamedAttrList attrs;
-  if (const Activation *fused = findFused(options->activation())) {
-    if (isa<IntegerType>(inputElement))
-      return decline("it has an activation on integers without a scale");
-    attrs.append("clamp", b.getAttr<ClampAttr>(fused->lower, fused->upper));
-  } else if (isIgnoredActivation(options->activation())) {
-    origin.ignoredActivation = options->activation();
-  } else if (options->activation() != 0) {
-    return decline("it has the unknown activation {0}",
-                   static_cast<int>(options->activation()));
-  }
-  attrs.append(
-      "window",
-      WindowAttr::get(b.getContext(), size, strides,
-                      options->valid() ? Padding::Valid : Padding::SameUpper));
-  if (op.code == opcode::MaxPool && isa<FloatType>(inputElement))
-    attrs.append("ignore_nan", b.getUnitAttr());
-
-  Value input = getRankFourInput();
-  if (op.code == opcode::AveragePool)
-    return AvgOp::create(b, loc, ValueRange(input), attrs.getAttrs());
-  if (op.code == opcode::MaxPool)
-    return MaxOp::create(b, loc, ValueRange(input), attrs.getAttrs());
-  return L2Op::create(b, loc, ValueRange(input), attrs.getAttrs());
-}
-
-Value OperatorConverter::convertReduction() {
-  std::optional<int8_t> keepDims = getByteOption();
-  if (!keepDims)
-    return decline("its options are unknown");
-  if (!inputType.hasRank())
-    return decline("the rank of its input is unknown");
-  std::optional<SmallVector<int64_t>> axes = absorbIntegers(1);
-  if (!axes)
-    return decline("its axes are not a constant");
-  int64_t rank = inputType.getRank();
-  for (int64_t axis : *axes)
-    if (axis < -rank || axis >= rank)
-      return decline("axis {0} is out of range for rank {1}", axis, rank);
-  if (op.code == opcode::ReduceMax)
-    return convertGlobalMax(*axes, *keepDims);
-  if (!isPoolableElement(inputElement) ||
-      !haveSameCodes(inputElement, outputElement))
-    return decline("it averages {0} to {1}", debugString(inputElement),
-                   debugString(outputElement));
-
-  SmallVector<int64_t> shape;
-  SmallVector<int64_t> reduced = normalizeAxes(*axes, rank);
-  for (int64_t axis : llvm::seq(rank))
-    if (!llvm::is_contained(reduced, axis))
-      shape.push_back(inputType.getDimSize(axis));
-    else if (*keepDims)
-      shape.push_back(1);
-  return MeanOp::create(b, loc, RankedTensorType::get(shape, outputElement),
-                        getInput(), *axes, *keepDims != 0, ClampAttr());
-}
-
-Value OperatorConverter::convertGlobalMax(ArrayRef<int64_t> axes,
-                                          bool keepDims) {
-  int64_t rank = inputType.getRank();
-  if (rank < 3 || rank > 5 || !isPoolableElement(inputElement) ||
-      inputElement != outputElement)
-    return nullptr;
-  SmallVector<int64_t> reduced = normalizeAxes(axes, rank);
-  bool channelsFirst = reduced == getSpatialAxes(rank, /*channelsFirst=*/true);
-  if (reduced != getSpatialAxes(rank, channelsFirst) ||
-      llvm::is_contained(inputType.getShape().drop_front(), 0))
-    return nullptr;
-  Value result = AdaptiveMaxOp::create(
-      b, loc, getInput(), SmallVector<int64_t>(rank - 2, 1), channelsFirst,
-      /*ignore_nan=*/isa<FloatType>(inputElement), ClampAttr());
-  chief = result.getDefiningOp();
-  if (keepDims)
-    return result;
-  ReassociationIndices rest(llvm::to_vector(llvm::seq<int64_t>(1, rank)));
-  return tensor::CollapseShapeOp::create(
-      b, loc, result, ArrayRef<ReassociationIndices>{{0}, rest});
 }
 
 template <typename OpTy>

@@ -72,6 +72,14 @@ constexpr Activation kActivations[] = {{opcode::Relu, 1, 0, INFINITY},
                                        {opcode::Relu6, 3, 0, 6},
                                        {opcode::Relu0To1, 0, 0, 1}};
 
+/// Returns the range of a fused activation, or null if it has none.
+inline const Activation *findFused(int8_t fused) {
+  for (const Activation &activation : kActivations)
+    if (fused != 0 && activation.fused == fused)
+      return &activation;
+  return nullptr;
+}
+
 /// Returns whether pools accept the fused `activation` and do nothing for it,
 /// as they do for TANH and SIGN_BIT.
 inline bool isIgnoredActivation(int8_t activation) {
