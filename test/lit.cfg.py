@@ -1,6 +1,10 @@
 """Configures lit. Files in a folder named Inputs are not tests."""
 
+import atexit
 import os
+import re
+import shutil
+import tempfile
 from pathlib import Path
 
 import lit.formats
@@ -30,3 +34,12 @@ config.substitutions += [
 ]
 if config.pool_models_dir:
     config.available_features.add("models")
+
+# lit does not quote %s and %t, so commands reach a folder with spaces by a link.
+for folder in (binary_dir.resolve(), source_dir.resolve()):
+    if " " in str(folder):
+        link = Path(tempfile.mkdtemp()) / folder.name.replace(" ", "-")
+        atexit.register(shutil.rmtree, link.parent)
+        link.symlink_to(folder)
+        config.substitutions.append((re.escape(str(folder)), str(link)))
+        config.recursiveExpansionLimit = 3
