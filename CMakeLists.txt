@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 project(PoolDialect VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "MLIR dialect and compiler for pooling")
 
-option(POOL_INCLUDE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(POOL_CORE_ONLY "Build only the dialect, its passes and pipelines" OFF)
+cmake_dependent_option(POOL_INCLUDE_TESTS "Build the tests"
+  ${PROJECT_IS_TOP_LEVEL} "NOT POOL_CORE_ONLY" OFF)
 option(POOL_INSTALL "Generate install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(POOL_BUILD_FUZZERS "Build the fuzzers, and all else with sanitizers" OFF)
 
@@ -25,7 +28,9 @@ include(AddPool)
 
 add_subdirectory(include/PoolDialect)
 add_subdirectory(lib)
-add_subdirectory(tools)
+if(NOT POOL_CORE_ONLY)
+  add_subdirectory(tools)
+endif()
 if(POOL_INCLUDE_TESTS)
   add_subdirectory(test)
 endif()

@@ -6,7 +6,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/
   FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td
   PATTERN CMakeFiles EXCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(DIRECTORY docs examples TYPE DOC OPTIONAL)
+install(DIRECTORY docs examples TYPE DOC)
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/PoolDialect)
@@ -28,4 +28,9 @@ set(CPACK_PACKAGE_CONTACT "The PoolDialect project")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# pool-compile links with clang, and threads need libomp. The rest is for hosts.
+set(llvm ${LLVM_VERSION_MAJOR})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${llvm}, lld-${llvm}, libomp-${llvm}-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libmlir-${llvm}-dev, llvm-${llvm}-dev, \
+mlir-${llvm}-tools, libonnx-dev, libprotobuf-dev")
 include(CPack)

@@ -23,10 +23,15 @@ TypedAttr TosaBuilder::getNumber(Type type, double value) {
   return getIntegerAttr(type, static_cast<int64_t>(value));
 }
 
+Value TosaBuilder::splat(RankedTensorType type, double value) {
+  TypedAttr element = getNumber(type.getElementType(), value);
+  return tosa::ConstOp::create(*this, type,
+                               SplatElementsAttr::get(type, element));
+}
+
 Value TosaBuilder::constant(Type element, double value, int64_t rank) {
-  auto type = RankedTensorType::get(SmallVector<int64_t>(rank, 1), element);
-  return tosa::ConstOp::create(
-      *this, type, SplatElementsAttr::get(type, getNumber(element, value)));
+  return splat(RankedTensorType::get(SmallVector<int64_t>(rank, 1), element),
+               value);
 }
 
 Value TosaBuilder::constantFor(Value tensor, double value) {
@@ -71,15 +76,25 @@ Value TosaBuilder::moveAxis(Value tensor, int64_t from, int64_t to) {
                                    getDenseI32ArrayAttr(order));
 }
 
-Value TosaBuilder::pad(Value tensor, ArrayRef<int64_t> amounts, double value) {
-  SmallVector<int64_t> shape(getShape(tensor));
-  for (auto [index, amount] : llvm::enumerate(amounts))
-    shape[index / 2] += amount;
-  if (getShape(tensor).equals(shape))
+// At level 8K, --tosa-validate refuses every `tosa.pad` above rank 3.
+Value TosaBuilder::pad(Value tensor, int64_t axis, int64_t before,
+                       int64_t after, double value) {
+  if (before == 0 && after == 0)
     return tensor;
-  Value padding = tosa::getTosaConstShape(*this, amounts);
-  return tosa::PadOp::create(*this, withShape(tensor, shape), tensor, padding,
-                             constant(getElementTypeOrSelf(tensor), value));
+  auto withSize = [&](int64_t size) {
+    SmallVector<int64_t> shape(getShape(tensor));
+    shape[axis] = size;
+    return withShape(tensor, shape);
+  };
+  SmallVector<Value> parts;
+  if (before > 0)
+    parts.push_back(splat(withSize(before), value));
+  parts.push_back(tensor);
+  if (after > 0)
+    parts.push_back(splat(withSize(after), value));
+  return tosa::ConcatOp::create(
+      *this, withSize(before + getShape(tensor)[axis] + after), parts,
+      getI32IntegerAttr(axis));
 }
 
 Value TosaBuilder::keepLeading(Value tensor, ArrayRef<int64_t> shape) {

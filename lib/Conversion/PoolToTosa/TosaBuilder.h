@@ -26,6 +26,7 @@ public:
   /// Returns `value` as a float or a signed integer of `type`.
   TypedAttr getNumber(Type type, double value);
 
+  Value splat(RankedTensorType type, double value);
   /// Builds a constant with one element, which broadcasts at `rank`.
   Value constant(Type element, double value, int64_t rank = 1);
   Value constantFor(Value tensor, double value);
@@ -46,8 +47,8 @@ public:
   Value reshape(Value tensor, ArrayRef<int64_t> shape);
   /// Transposes `tensor` so that its axis `from` becomes the axis `to`.
   Value moveAxis(Value tensor, int64_t from, int64_t to);
-  /// `amounts` holds what goes before and after each axis in turn.
-  Value pad(Value tensor, ArrayRef<int64_t> amounts, double value);
+  Value pad(Value tensor, int64_t axis, int64_t before, int64_t after,
+            double value);
   Value keepLeading(Value tensor, ArrayRef<int64_t> shape);
   /// The `axes` stay, with size 1.
   Value sumOver(Value tensor, ArrayRef<int64_t> axes);

@@ -48,17 +48,14 @@ static double getPaddingValue(Type element, Reduction reduction) {
 /// demands.
 static Value fitTensor(TosaBuilder &builder, Value tensor,
                        MutableArrayRef<WindowAxis> axes, Reduction reduction) {
-  SmallVector<int64_t> amounts = {0, 0}, shape(getShape(tensor));
+  double value = getPaddingValue(getElementTypeOrSelf(tensor), reduction);
+  SmallVector<int64_t> shape(getShape(tensor));
   for (auto [index, window] : llvm::enumerate(axes)) {
     auto [before, after] = fitPadding(window, shape[index + 1], reduction.kind);
-    amounts.append({before, after});
+    tensor = builder.pad(tensor, index + 1, before, after, value);
     shape[index + 1] += before + after + std::min<int64_t>(window.padAfter, 0);
     window.padAfter = std::max<int64_t>(window.padAfter, 0);
   }
-  amounts.append({0, 0});
-  tensor =
-      builder.pad(tensor, amounts,
-                  getPaddingValue(getElementTypeOrSelf(tensor), reduction));
   return builder.keepLeading(tensor, shape);
 }
 

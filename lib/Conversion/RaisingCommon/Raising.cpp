@@ -88,10 +88,18 @@ bool raising::isPlainTensor(Type type) {
   return tensor && !tensor.getEncoding();
 }
 
+/// Returns the value that supplies every element of `tensor`, if there is one.
+static Value getFiller(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  if (isa_and_present<linalg::FillOp, tensor::SplatOp, tensor::CastOp>(op))
+    return op->getOperand(0);
+  if (auto generic = dyn_cast_if_present<linalg::GenericOp>(op))
+    return linalg::isaFillOpInterface(generic).value_or(nullptr);
+  return nullptr;
+}
+
 TypedAttr raising::getUniformConstant(Value value) {
-  while (isa_and_present<linalg::FillOp, tensor::SplatOp, tensor::CastOp>(
-      value.getDefiningOp())) {
-    Value source = value.getDefiningOp()->getOperand(0);
+  while (Value source = getFiller(value)) {
     if (getElementTypeOrSelf(source) != getElementTypeOrSelf(value))
       return nullptr;
     value = source;
