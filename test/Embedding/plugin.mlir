@@ -6,8 +6,9 @@
 // DEFINE: %{named} = func.func(tosa-to-linalg-named)
 // DEFINE: %{bufferize} = %{named}, \
 // DEFINE:   func.func(tosa-to-linalg, tosa-to-arith{include-apply-rescale}, tosa-to-tensor), \
-// DEFINE:   one-shot-bufferize{bufferize-function-boundaries}, buffer-deallocation-pipeline
-// DEFINE: %{lower} = convert-bufferization-to-memref, convert-linalg-to-loops, \
+// DEFINE:   convert-elementwise-to-linalg, one-shot-bufferize{bufferize-function-boundaries}
+// DEFINE: %{lower} = buffer-deallocation-pipeline, \
+// DEFINE:   convert-bufferization-to-memref, convert-linalg-to-loops, \
 // DEFINE:   expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-vector-to-llvm, \
 // DEFINE:   convert-to-llvm, reconcile-unrealized-casts
 // DEFINE: %{run} = mlir-runner --entry-point-result=void \
@@ -22,7 +23,9 @@
 // RUN: %{opt} -pass-pipeline='builtin.module(convert-tosa-to-pool, convert-pool-to-affine, \
 // RUN:   %{bufferize}, %{lower})' | %{run} | diff - %t.stock
 
-// The host bufferizes the pools, which come from linalg.
+// The host bufferizes the pools: as they are, or raised from linalg and fused.
+// RUN: %{opt} -pass-pipeline='builtin.module(convert-tosa-to-pool, \
+// RUN:   %{bufferize}, convert-pool-to-affine, %{lower})' | %{run} | diff - %t.stock
 // RUN: %{opt} -pass-pipeline='builtin.module(%{named}, func.func(convert-linalg-to-pool), \
 // RUN:   pool-expand, %{bufferize}, convert-pool-to-affine, %{lower})' | %{run} | diff - %t.stock
 
@@ -40,7 +43,7 @@
 
 // CHECK: tosa.conv2d
 // CHECK-COUNT-3: call @pool_kernel
-// CHECK: vector.store
+// CHECK: vector<
 
 func.func private @print(%values: tensor<1x8x8x12xf32>) {
   %flat = tensor.collapse_shape %values [[0, 1, 2, 3]] : tensor<1x8x8x12xf32> into tensor<768xf32>

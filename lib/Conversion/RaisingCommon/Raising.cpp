@@ -7,6 +7,8 @@
 #include "Raising.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"
@@ -152,23 +154,57 @@ bool raising::isTosaAverageExact(Type type, int64_t taps,
   return taps <= ((int64_t(1) << 29) - 1) / magnitude;
 }
 
+static Type getTwiceAsWide(Type integer) {
+  return IntegerType::get(integer.getContext(),
+                          2 * integer.getIntOrFloatBitWidth());
+}
+
+/// Returns the average of the codes, with ties away from `zeroPoint`, and the
+/// value that stands for the zero point in it. A pool of narrow elements is
+/// about twice as fast, so the codes are widened only if nothing else is exact.
+static std::pair<Value, int64_t>
+buildRoundedAverage(ImplicitLocOpBuilder &builder, const Sliding &sliding,
+                    Value codes, ArrayRef<int64_t> shape, int64_t zeroPoint,
+                    bool countIncludePad) {
+  auto average = [&](Value source) {
+    return sliding.build<AvgOp>(builder, source, shape, countIncludePad,
+                                ClampAttr());
+  };
+  // Whole windows with an odd number of taps have no ties.
+  if (zeroPoint == 0 || (sliding.getWindowVolume() % 2 == 1 &&
+                         sliding.getWindow().getPadding() == Padding::Valid))
+    return {average(codes), zeroPoint};
+
+  // Counted from the lowest code, the codes are unsigned.
+  Type narrow = getElementTypeOrSelf(codes);
+  if (narrow.isInteger(8) && zeroPoint == INT8_MIN) {
+    Type shifted = quant::UniformQuantizedType::get(
+        /*flags=*/0, narrow, builder.getF32Type(), /*scale=*/1, /*zeroPoint=*/0,
+        0, UINT8_MAX);
+    codes = buildWithConstant<arith::XOrIOp>(builder, codes, INT8_MIN);
+    codes = average(buildCast<quant::StorageCastOp>(builder, codes, shifted));
+    codes = buildCast<quant::StorageCastOp>(builder, codes, narrow);
+    return {buildWithConstant<arith::XOrIOp>(builder, codes, INT8_MIN),
+            zeroPoint};
+  }
+
+  codes = buildCast<arith::ExtSIOp>(builder, codes, getTwiceAsWide(narrow));
+  return {average(buildWithConstant<arith::SubIOp>(builder, codes, zeroPoint)),
+          0};
+}
+
 Value raising::buildTosaAverage(ImplicitLocOpBuilder &builder,
                                 const Sliding &sliding, Value source,
                                 ArrayRef<int64_t> shape, ZeroPoints zeroPoints,
                                 bool countIncludePad) {
   Type narrow = getElementTypeOrSelf(source);
-  Type wide = builder.getIntegerType(2 * narrow.getIntOrFloatBitWidth());
-  Value value = source;
-  if (zeroPoints.input != 0)
-    value = buildWithConstant<arith::SubIOp>(
-        builder, buildCast<arith::ExtSIOp>(builder, value, wide),
-        zeroPoints.input);
-  value =
-      sliding.build<AvgOp>(builder, value, shape, countIncludePad, ClampAttr());
-  if (zeroPoints.output != 0)
-    value = buildWithConstant<arith::AddIOp>(
-        builder, buildCast<arith::ExtSIOp>(builder, value, wide),
-        zeroPoints.output);
+  auto [value, zero] = buildRoundedAverage(builder, sliding, source, shape,
+                                           zeroPoints.input, countIncludePad);
+  if (zeroPoints.output != zero) {
+    value = buildCast<arith::ExtSIOp>(builder, value, getTwiceAsWide(narrow));
+    value = buildWithConstant<arith::AddIOp>(builder, value,
+                                             zeroPoints.output - zero);
+  }
 
   // An average lies among its values, so only a shift can leave the range.
   CodeRange range = getCodeRange(narrow);

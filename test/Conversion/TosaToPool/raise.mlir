@@ -52,6 +52,22 @@ func.func @rounds_around_the_zero_point(%x: tensor<1x2x2x3x!q>) -> tensor<1x1x1x
   return %y : tensor<1x1x1x3x!q>
 }
 
+// With no ties, or none below the zero point, the codes stay eight bits wide.
+// CHECK-LABEL: @stays_narrow
+// CHECK-NOT: i16
+// CHECK: pool.avg %arg0
+// CHECK-NOT: i16
+// CHECK: pool.avg {{.*}} -> tensor<1x2x2x3x!quant.uniform<u8:f32, 1.000000e+00>>
+// CHECK-NOT: i16
+// CHECK: return
+func.func @stays_narrow(%x: tensor<1x3x3x3xi8>) -> (tensor<1x1x1x3xi8>, tensor<1x2x2x3xi8>) {
+  %five = "tosa.const"() {values = dense<5> : tensor<1xi8>} : () -> tensor<1xi8>
+  %lowest = "tosa.const"() {values = dense<-128> : tensor<1xi8>} : () -> tensor<1xi8>
+  %0 = tosa.avg_pool2d %x, %five, %five {acc_type = i32, kernel = array<i64: 3, 3>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>} : (tensor<1x3x3x3xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x1x1x3xi8>
+  %1 = tosa.avg_pool2d %x, %lowest, %lowest {acc_type = i32, kernel = array<i64: 2, 2>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>} : (tensor<1x3x3x3xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x2x2x3xi8>
+  return %0, %1 : tensor<1x1x1x3xi8>, tensor<1x2x2x3xi8>
+}
+
 // In turn: a zero point that is no constant, a window too large for the proof of
 // exactness, a type and a rank that pool ops lack, and dead and foldable ops.
 // CHECK-LABEL: @left_alone

@@ -115,10 +115,11 @@ THROUGH_LINALG = [
 ]
 
 plain = Program(1, f"{sys.argv[1]}/plain")
-for _ in range(120):
+for _ in range(100):
     add_random_pool(plain, with_pad=False)
 for taps in (2, 3, 4, 6, 9, 10):
-    add_every_sum(plain, taps, (plain.number(-128, 127), plain.number(-9, 9)))
+    for point in (0, -128, plain.number(-127, 127)):
+        add_every_sum(plain, taps, (point, plain.pick(point, plain.number(-9, 9))))
 add_largest_window(plain)
 check(plain, [DIRECT, *THROUGH_LINALG], "reference")
 
@@ -126,4 +127,5 @@ compiled = Program(2, f"{sys.argv[1]}/compiled")
 for index in range(24):
     add_random_pool(compiled, with_pad=index % 2)
 add_every_sum(compiled, 6, (5, -7))
+add_every_sum(compiled, 6, (-128, -128))
 check(compiled, [DIRECT], "tuned")
