@@ -54,14 +54,14 @@ static bool isSupport(Operation *op) {
 
 /// Returns whether `op` can be a member of a region.
 static bool isComputable(Operation *op) {
-  bool isKnown =
-      isPool(op) || isArithmetic(op) ||
+  bool isNeighbour =
+      isArithmetic(op) ||
       isa<QuantizeOp, DequantizeOp, tensor::PadOp, tensor::CastOp,
           tensor::CollapseShapeOp, tensor::ExpandShapeOp, linalg::TransposeOp>(
           op);
-  return isKnown && !isSupport(op) && !hasUnrankedOperand(op) &&
-         op->getNumResults() > 0 &&
-         isa<RankedTensorType>(op->getResult(0).getType());
+  return isPool(op) || (isNeighbour && !isSupport(op) &&
+                        !hasUnrankedOperand(op) && op->getNumResults() > 0 &&
+                        isa<RankedTensorType>(op->getResult(0).getType()));
 }
 
 /// Returns the values that `op` or its regions use from outside.
@@ -94,46 +94,67 @@ static SmallVector<Operation *> getConsumers(Operation *op) {
 // Finding a region
 //===----------------------------------------------------------------------===//
 
-/// Adds the ops that `members` lead to, going through `ops` in one direction.
-/// `getEarlier` gives an op's neighbours in the opposite one. An op that is
-/// also reached by way of an outsider stays out: the call would wait for
-/// itself.
-template <typename Range>
-static void grow(OpSet &members, Range &&ops,
-                 SmallVector<Operation *> (*getEarlier)(Operation *)) {
-  OpSet reachedSupport, blocked;
+static SmallVector<Operation *> getInOrder(const OpSet &ops) {
+  SmallVector<Operation *> sorted(ops.begin(), ops.end());
+  llvm::sort(sorted, std::mem_fn(&Operation::isBeforeInBlock));
+  return sorted;
+}
+
+namespace {
+/// A way through a block, with or against the flow of data.
+struct Direction {
+  SmallVector<Operation *> (*getEarlier)(Operation *);
+  SmallVector<Operation *> (*getLater)(Operation *);
+  Operation *(*step)(Operation *);
+};
+} // namespace
+
+constexpr Direction kForward = {getProducers, getConsumers, [](Operation *op) {
+                                  return op->getNextNode();
+                                }};
+constexpr Direction kBackward = {getConsumers, getProducers, [](Operation *op) {
+                                   return op->getPrevNode();
+                                 }};
+
+/// Adds the ops that `members` lead to, starting at the earliest of them. An op
+/// that is also reached by way of an outsider stays out: the call would wait
+/// for itself.
+static void grow(OpSet &members, Operation *earliest, Direction direction) {
+  // `pending` are the ops ahead that are members or may become ones.
+  OpSet pending = members, reached, blocked;
   // Ops with effects keep their order, so one that is blocked blocks the rest.
   bool effectsAreBlocked = false;
-  for (Operation &op : ops) {
-    if (members.contains(&op))
-      continue;
-    bool hasEffects = !isMemoryEffectFree(&op);
-    bool isReached = false, isBlocked = hasEffects && effectsAreBlocked;
-    for (Operation *earlier : getEarlier(&op)) {
-      isReached |=
-          members.contains(earlier) || reachedSupport.contains(earlier);
+  for (Operation *op = earliest; op && !pending.empty();
+       op = direction.step(op)) {
+    pending.erase(op);
+    bool hasEffects = !isMemoryEffectFree(op);
+    bool isReached = members.contains(op);
+    bool isBlocked = hasEffects && effectsAreBlocked;
+    for (Operation *earlier : direction.getEarlier(op)) {
+      isReached |= reached.contains(earlier);
       isBlocked |= blocked.contains(earlier);
     }
-    if (!isReached && !isBlocked)
-      continue;
-    if (!isBlocked && isSupport(&op)) {
-      reachedSupport.insert(&op);
-    } else if (!isBlocked && isComputable(&op)) {
-      members.insert(&op);
-    } else {
-      blocked.insert(&op);
+    if (isBlocked || (isReached && !isSupport(op) && !isComputable(op))) {
+      blocked.insert(op);
       effectsAreBlocked |= hasEffects;
+    } else if (isReached) {
+      reached.insert(op);
+      if (!isSupport(op))
+        members.insert(op);
+      for (Operation *later : direction.getLater(op))
+        if (later->getNumOperands() > 0 &&
+            (isSupport(later) || isComputable(later)))
+          pending.insert(later);
     }
   }
 }
 
 static OpSet findRegion(Operation *pool) {
   OpSet members = {pool};
-  Block &block = *pool->getBlock();
   for (size_t size = 0; size != members.size();) {
     size = members.size();
-    grow(members, llvm::reverse(block), getConsumers);
-    grow(members, block, getProducers);
+    grow(members, getInOrder(members).back(), kBackward);
+    grow(members, getInOrder(members).front(), kForward);
   }
   return members;
 }
@@ -155,7 +176,7 @@ struct PoolingRegion {
 
 /// Returns `members` with the support that they need, in order. Support from
 /// an enclosing block comes first.
-static SmallVector<Operation *> addSupport(const OpSet &members, Block &block) {
+static SmallVector<Operation *> addSupport(const OpSet &members) {
   SetVector<Operation *> ops;
   std::function<void(Operation *)> add = [&](Operation *op) {
     for (Value value : getUsedValues(op))
@@ -164,15 +185,13 @@ static SmallVector<Operation *> addSupport(const OpSet &members, Block &block) {
         add(producer);
     ops.insert(op);
   };
-  for (Operation &op : block)
-    if (members.contains(&op))
-      add(&op);
+  llvm::for_each(getInOrder(members), add);
   return ops.takeVector();
 }
 
 static PoolingRegion describeRegion(const OpSet &members, Block &block) {
   PoolingRegion region;
-  region.ops = addSupport(members, block);
+  region.ops = addSupport(members);
   OpSet inside(region.ops.begin(), region.ops.end());
   auto isUsedOutside = [&](Value value) {
     return llvm::any_of(value.getUsers(), [&](Operation *user) {
@@ -251,13 +270,13 @@ static func::FuncOp createFunction(const PoolingRegion &region, StringRef name,
   return function;
 }
 
-/// Moves the ops before `call` that need its results behind it, in order.
-static void delayConsumers(func::CallOp call) {
+/// Moves the ops from `first` to `call` that need its results behind it.
+static void delayConsumers(Operation *first, func::CallOp call) {
   OpSet delayed = {call};
   bool effectsAreDelayed = false;
   Operation *last = call;
   for (Operation &op : llvm::make_early_inc_range(
-           llvm::make_range(call->getBlock()->begin(), call->getIterator()))) {
+           llvm::make_range(first->getIterator(), call->getIterator()))) {
     bool hasEffects = !isMemoryEffectFree(&op);
     if (!(hasEffects && effectsAreDelayed) &&
         llvm::none_of(getProducers(&op), [&](Operation *producer) {
@@ -278,10 +297,10 @@ static void replaceByCall(const PoolingRegion &region, func::FuncOp function) {
   for (auto [result, replacement] :
        llvm::zip_equal(region.results, call.getResults()))
     Value(result).replaceAllUsesWith(replacement);
+  delayConsumers(*llvm::find_if_not(region.ops, isSupport), call);
   for (Operation *op : llvm::reverse(region.ops))
     if (!region.shared.contains(op))
       op->erase();
-  delayConsumers(call);
 }
 
 /// Returns a name for a region that C can call it by.
