@@ -406,7 +406,8 @@ Error PoolConverter::convertGlobalLpPool() {
 static bool takesElementType(StringRef kind, Type type) {
   if (!isPoolableElement(type))
     return false;
-  return isa<FloatType>(type) || kind.contains("Max") ||
+  return isa<FloatType>(type) ||
+         (kind.contains("Max") && kind != "MaxUnpool") ||
          (kind == "ReduceMean" && type.isInteger(32));
 }
 

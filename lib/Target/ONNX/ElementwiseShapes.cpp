@@ -10,6 +10,7 @@
 #include "ShapeRules.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <cmath>
 
@@ -32,7 +33,9 @@ static constexpr StringLiteral kShapeKeepingKinds =
     "com.microsoft.QuickGelu com.microsoft.SkipLayerNormalization";
 
 bool onnx_import::keepsShapeAndType(StringRef kind) {
-  return llvm::is_contained(llvm::split(kShapeKeepingKinds, ' '), kind);
+  static const llvm::StringSet<> kinds(llvm::from_range,
+                                       llvm::split(kShapeKeepingKinds, ' '));
+  return kinds.contains(kind);
 }
 
 Shape onnx_import::broadcast(ArrayRef<Size> lhs, ArrayRef<Size> rhs) {
@@ -64,11 +67,11 @@ static void broadcastInputs(const Node &node, ArrayRef<Tensor *> inputs) {
   node.getOutput().shape = shape;
 }
 
-/// Returns `value` rounded to `type`, if that is f32 or f64.
+/// Returns `value` rounded to `type`, unless that saturates as 8-bit floats do.
 static Size roundToType(double value, Type type) {
-  if (type.isF32())
-    return encodeFloat(static_cast<float>(value));
-  return type.isF64() ? encodeFloat(value) : Size();
+  if (type.getIntOrFloatBitWidth() < 16)
+    return {};
+  return encodeFloat(FloatAttr::get(type, value).getValueAsDouble());
 }
 
 /// Returns `value` if `type` is an integer type that holds it.
@@ -190,12 +193,7 @@ static Size castElement(Size element, Type from, Type to) {
     return {};
   double value =
       isa<FloatType>(from) ? *decodeFloat(element) : element.getValue();
-  // Half types take only what they hold exactly, such as an exponent or a
-  // bound of a model that was converted to them.
-  if (to.isF16() || to.isBF16())
-    return FloatAttr::get(to, value).getValueAsDouble() == value
-               ? encodeFloat(value)
-               : Size();
+
   if (isa<FloatType>(to))
     return roundToType(value, to);
   return std::abs(value) < 0x1p62 ? fitToType(static_cast<int64_t>(value), to)

@@ -137,8 +137,12 @@ Type Tensor::getType(MLIRContext *context) const {
 }
 
 DenseElementsAttr Tensor::getConstant() const {
-  if (!isConstant())
-    return {};
+  if (!constant && isConstant())
+    constant = buildConstant();
+  return constant;
+}
+
+DenseElementsAttr Tensor::buildConstant() const {
   auto type = cast<RankedTensorType>(getType(elementType.getContext()));
   if (data && elementType.isInteger(1))
     return DenseElementsAttr::get(

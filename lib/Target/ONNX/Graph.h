@@ -55,7 +55,7 @@ struct Tensor {
   std::optional<SmallVector<Size, 0>> elements;
   std::optional<Data> data;
 
-  /// What the model declares, which may be out of date.
+  /// What the model declares or implies, which may be out of date.
   Type declaredElementType;
   std::optional<Shape> declaredShape;
   /// Whether a declaration proved wrong here or upstream.
@@ -83,6 +83,9 @@ struct Tensor {
 
 private:
   std::optional<SmallVector<int64_t>> getKnownElements() const;
+  DenseElementsAttr buildConstant() const;
+
+  mutable DenseElementsAttr constant;
 };
 
 struct Node {

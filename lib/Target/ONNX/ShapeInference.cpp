@@ -88,10 +88,11 @@ static void mergeDeclaration(Tensor &tensor, bool isInferenceComplete) {
     isInferenceComplete = false;
   }
   bool &isStale = tensor.isDeclarationStale;
-  isStale |= !tensor.hasRank(tensor.declaredShape->size());
+  bool hasOtherRank = !tensor.hasRank(tensor.declaredShape->size());
   for (auto [size, declared] : llvm::zip(*tensor.shape, *tensor.declaredShape))
-    if (declared.isKnown() && (size.isKnown() || isInferenceComplete))
-      isStale |= !size.is(declared);
+    if (declared.isKnown())
+      isStale |= hasOtherRank || ((size.isKnown() || isInferenceComplete) &&
+                                  !size.is(declared));
   if (isStale)
     return;
   for (auto [size, declared] : llvm::zip(*tensor.shape, *tensor.declaredShape))
@@ -109,14 +110,16 @@ static bool isGlobalPool(StringRef kind) {
       {"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}, kind);
 }
 
-/// Returns the rank that the input of `node` must have, or is assumed to have.
+static bool isReduction(StringRef kind) {
+  return kind == "ReduceMean" || kind == "ReduceMax";
+}
+
+/// Returns the rank that the input of a pooling `node` must have.
 static std::optional<size_t> getImpliedRank(const Node &node) {
   if (isWindowPool(node.kind))
     return node.getIntegers("kernel_shape").size() + 2;
   const std::optional<Shape> &declared = node.getOutput().declaredShape;
-  if (isGlobalPool(node.kind))
-    return declared ? declared->size() : 4;
-  if (!declared || (node.kind != "ReduceMean" && node.kind != "ReduceMax"))
+  if (!declared)
     return std::nullopt;
   if (node.getInteger("keepdims", 1))
     return declared->size();
@@ -126,36 +129,39 @@ static std::optional<size_t> getImpliedRank(const Node &node) {
   return declared->size() + axes->size();
 }
 
-/// Gives the input of a pool the rank and the element type that it lacks, and
-/// likewise the chain of elementwise operators that leads to it.
-static Error completePoolInput(const Node &node, Type usualFloat) {
-  std::optional<size_t> rank = getImpliedRank(node);
-  if (!rank || !node.getInput().isPresent())
-    return Error::success();
-  Tensor &input = *node.inputs.front();
-  if (input.shape && input.elementType)
-    return Error::success();
-  if (!input.shape)
-    input.shape.emplace(*rank);
-  if (!input.elementType)
-    input.elementType = node.getOutput().declaredElementType;
-  if (!input.elementType)
-    input.elementType = usualFloat;
-  if (Error error = settleShape(input))
-    return error;
+/// Declares for a node's input what its output implies, where the model has
+/// not. With a `guessedType`, it also guesses what a pool needs at least.
+static void declareInput(const Node &node, Type guessedType) {
+  bool isPool = isWindowPool(node.kind) || isGlobalPool(node.kind) ||
+                isReduction(node.kind);
+  if (node.inputs.empty() || (!isPool && !keepsShapeAndType(node.kind)))
+    return;
+  Tensor &input = *node.inputs.front(), &output = node.getOutput();
+  if (!input.declaredElementType)
+    input.declaredElementType = output.declaredElementType;
+  if (!input.declaredElementType && isPool)
+    input.declaredElementType = guessedType;
+  if (input.declaredShape)
+    return;
+  if (!isPool)
+    input.declaredShape = output.declaredShape;
+  else if (std::optional<size_t> rank = getImpliedRank(node))
+    input.declaredShape.emplace(*rank);
+  else if (guessedType && isGlobalPool(node.kind))
+    input.declaredShape.emplace(4);
+}
 
-  for (Node *producer = input.producer; producer &&
-                                        keepsShapeAndType(producer->kind) &&
-                                        producer->getInput().isPresent();) {
-    Tensor &source = *producer->inputs.front();
-    if (source.shape && source.elementType)
-      break;
-    source.shape = source.shape.value_or(*input.shape);
-    if (!source.elementType)
-      source.elementType = input.elementType;
-    producer = source.producer;
-  }
-  return Error::success();
+/// Gives the pools behind unknown operators a rank and an element type.
+static void declareBackwards(Graph &graph) {
+  if (graph.nodes.empty())
+    return;
+  Type usualFloat = Float32Type::get(graph.nodes.front().getContext());
+  for (Tensor *input : llvm::reverse(graph.inputs))
+    if (isa_and_present<FloatType>(input->elementType))
+      usualFloat = input->elementType;
+  for (Type guessedType : {Type(), usualFloat})
+    for (const Node &node : llvm::reverse(graph.nodes))
+      declareInput(node, guessedType);
 }
 
 static Error verifyPool(const Node &node) {
@@ -201,18 +207,16 @@ Error onnx_import::inferShapes(Graph &graph) {
   addLayerRules(rules);
   addLayoutRules(rules);
 
-  Type usualFloat;
-  for (Tensor *input : graph.inputs) {
-    if (Error error = settleShape(*input))
+  declareBackwards(graph);
+  for (Tensor &source : graph.tensors) {
+    if (source.producer || !source.isPresent())
+      continue;
+    if (!source.shape || !source.elementType)
+      mergeDeclaration(source, /*isInferenceComplete=*/true);
+    if (Error error = settleShape(source))
       return error;
-    if (!usualFloat && isa_and_present<FloatType>(input->elementType))
-      usualFloat = input->elementType;
   }
   for (const Node &node : graph.nodes) {
-    if (Error error = completePoolInput(
-            node,
-            usualFloat ? usualFloat : Float32Type::get(node.getContext())))
-      return error;
     if (Error error = verifyPool(node))
       return error;
     if (Error error = inferNode(node, rules))

@@ -76,6 +76,16 @@ def test_declarations():
     expect(pool(model.node("Relu", unknown())), [None] * 4)
     expect(model.node("GlobalAveragePool", unknown()), [None, None, 1, 1])
 
+    y = model.node("Relu", unknown())
+    model.declare(y, [1, 5, 6, 4])
+    expect(pool(y), [1, 5, 3, 2])
+
+    # A later pool tells earlier readers of its input the rank.
+    x = unknown()
+    expect(model.node("ReduceMean", x, axes=[-1], keepdims=0), [None] * 2)
+    expect(model.node("GlobalMaxPool", x), [None, None, 1])
+    expect(model.node("MaxPool", x, kernel_shape=[2]), [None] * 3)
+
     # Shape inference before opset 22 keeps a window that starts in the padding.
     window = {"kernel_shape": [2], "strides": [2], "pads": [1, 1], "ceil_mode": 1}
     y = model.node("MaxPool", (1, 1, 5), **window)
