@@ -1,4 +1,4 @@
-foreach(rules Axes Clamps Norms Pads Sinks Stacks)
+foreach(rules Axes Channels Clamps Norms Pads Sinks Stacks)
   pool_tablegen(Optimize/${rules}.td ${rules}.inc -gen-rewriters)
 endforeach()
 
@@ -18,6 +18,7 @@ add_pool_library(PoolTransforms
   Expand/Sizes.cpp
   Expand/StorageTypes.cpp
   Optimize/Axes.cpp
+  Optimize/Channels.cpp
   Optimize/Clamps.cpp
   Optimize/Cost.cpp
   Optimize/DecomposeL2.cpp

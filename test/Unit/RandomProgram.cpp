@@ -10,6 +10,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
+#include <utility>
 
 using namespace mlir;
 using namespace mlir::pool;
@@ -52,9 +53,9 @@ SmallVector<int64_t> RandomProgram::getSpatialAxes() const {
   return pool::getSpatialAxes(spatialRank + 2, channelsFirst);
 }
 
-Tensor RandomProgram::input(StringRef element) {
+Tensor RandomProgram::input(StringRef element, int64_t channels) {
   argument = {"%x", SmallVector<int64_t>(spatialRank + 2, 1), element.str()};
-  argument.shape[channelsFirst ? 1 : spatialRank + 1] = 2;
+  argument.shape[channelsFirst ? 1 : spatialRank + 1] = channels;
   for (int64_t axis : getSpatialAxes())
     argument.shape[axis] = between(1, spatialRank == 3 ? 5 : 12);
   return argument;
@@ -306,6 +307,15 @@ Tensor RandomProgram::transpose(const Tensor &x,
       "permutation = {4}",
       x.name, getType(x), result.name, getType(result), list(permutation)));
   return result;
+}
+
+Tensor RandomProgram::select(const Tensor &x, int64_t axis) {
+  SmallVector<int64_t> sizes = x.shape, offsets(sizes.size(), 0),
+                       strides(sizes.size(), 1);
+  offsets[axis] = between(0, std::exchange(sizes[axis], 1) - 1);
+  return define("tensor.extract_slice " + x.name + list(offsets) + list(sizes) +
+                    list(strides) + " : " + getType(x) + " to",
+                sizes, x.element);
 }
 
 std::string RandomProgram::getText() const {

@@ -42,7 +42,7 @@ public:
   std::string pickType();
 
   /// Declares the argument. It comes before any op.
-  Tensor input(StringRef element);
+  Tensor input(StringRef element, int64_t channels = 2);
 
   /// Returns a window of any kind, which `pool` may find too large.
   Window anyWindow();
@@ -68,6 +68,8 @@ public:
                  StringRef settings = "");
   Tensor pad(const Tensor &x, double value);
   Tensor transpose(const Tensor &x, ArrayRef<int64_t> permutation);
+  /// Keeps one position along `axis` of a static `x`.
+  Tensor select(const Tensor &x, int64_t axis);
   Tensor define(const Twine &op, ArrayRef<int64_t> shape, StringRef element);
 
   void output(const Tensor &result) { results.push_back(result); }

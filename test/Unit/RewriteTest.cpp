@@ -457,6 +457,15 @@ TEST(RewriteTest, MergeMeans) {
   });
 }
 
+TEST(RewriteTest, HoistSlice) {
+  checkRule("HoistSlice", Grade::Exact, [](RandomProgram &p) {
+    p.isDynamic = false;
+    Tensor x = anyPool(p, p.input(p.pickType(), /*channels=*/4));
+    int64_t channels = p.channelsFirst ? 1 : x.shape.size() - 1;
+    p.output(p.select(x, p.oneIn(4) ? p.between(1, channels) : channels));
+  });
+}
+
 TEST(RewriteTest, CancelTransposes) {
   for (Grade grade : {Grade::Exact, Grade::Rounding})
     checkRule("CancelTransposes", grade, [](RandomProgram &p) {

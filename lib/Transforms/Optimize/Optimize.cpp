@@ -119,9 +119,9 @@ private:
   FrozenRewritePatternSet getRules(MLIRContext *context, Report report) const {
     RewritePatternSet patterns(context);
     for (auto populate :
-         {populateExactCanonicalizations, populateAxisRules, populateClampRules,
-          populateNormRules, populatePadRules, populateSinkRules,
-          populateStackRules})
+         {populateExactCanonicalizations, populateAxisRules,
+          populateChannelRules, populateClampRules, populateNormRules,
+          populatePadRules, populateSinkRules, populateStackRules})
       populate(patterns);
 
     PoolOptimizePassOptions options{exactOnly, fastMath, changeCodes,

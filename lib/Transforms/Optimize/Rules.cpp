@@ -50,3 +50,11 @@ bool RuleRewriter::requireModest(const WindowAxis &axis, int64_t extraPadding) {
                            axis.padAfter, extraPadding}) <= 1 << 20,
                  "a size, stride or padding exceeds 2^20");
 }
+
+RankedTensorType pool::detail::getTypeFor(Value pool, Value input) {
+  auto type = cast<RankedTensorType>(pool.getType());
+  SmallVector<int64_t> shape(cast<ShapedType>(input.getType()).getShape());
+  for (int64_t axis : getPool(pool).getPooledAxes())
+    shape[axis] = type.getDimSize(axis);
+  return type.clone(shape);
+}

@@ -62,11 +62,20 @@ private:
 // These patterns need a RuleRewriter. A pattern's name up to the first
 // underscore is that of its rule in remarks and in docs/rewrites.md.
 void populateAxisRules(RewritePatternSet &patterns);
+void populateChannelRules(RewritePatternSet &patterns);
 void populateClampRules(RewritePatternSet &patterns);
 void populateNormRules(RewritePatternSet &patterns);
 void populatePadRules(RewritePatternSet &patterns);
 void populateSinkRules(RewritePatternSet &patterns);
 void populateStackRules(RewritePatternSet &patterns);
+
+/// Returns the type of `pool`'s result if `input` were its input, which differs
+/// from the present one only on other axes than the pooled ones.
+RankedTensorType getTypeFor(Value pool, Value input);
+
+inline bool keepsRank(PoolingOpInterface pool) {
+  return !isa<MeanOp>(pool) || cast<MeanOp>(*pool).getKeepDims();
+}
 
 inline bool isExtremum(PoolingOpInterface pool) {
   return isa<MaxOp, MinOp, AdaptiveMaxOp>(pool);

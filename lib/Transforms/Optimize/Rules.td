@@ -32,6 +32,8 @@ class OneReader<string name>
 
 def MayRound : AskRewriter<"allowsRounding($0)">;
 def IsPool : Constraint<CPred<"getPool($0)">>;
+def KeepsRank : Constraint<CPred<"keepsRank(getPool($0))">>;
+def Shrinks : Require<"shrinks($0)", "the result is no smaller than the input">;
 def HasNoClamp : Require<"!getPool($0).getClampAttr()",
                          "the pool's clamp stands in between">;
 def HasNoEmptyWindow : Require<"!mayHaveEmptyWindow(getPool($0))",

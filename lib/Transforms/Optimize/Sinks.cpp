@@ -9,8 +9,11 @@
 #include "Rules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
@@ -19,8 +22,45 @@ using namespace mlir;
 using namespace mlir::pool;
 using namespace mlir::pool::detail;
 
-static bool isFiniteConstant(Value value) {
-  return std::isfinite(getConstant(value).value_or(NAN));
+/// Returns whether the declared type of `pool` is as static as its input's on
+/// the axes that it does not pool, as a broadcast into it must be.
+static bool hasInputsOtherSizes(Value pool) {
+  return getTypeFor(pool, getPool(pool).getInput()) == pool.getType();
+}
+
+/// Returns the range of a finite constant that is the same throughout each
+/// window of `pool`: a splat, or a broadcast along the pooled axes.
+static std::optional<Interval> getUniformRange(Value constant, Value pool) {
+  SmallVector<double> values;
+  DenseFPElementsAttr channels;
+  if (std::optional<double> splat = getConstant(constant))
+    values.push_back(*splat);
+  else if (auto broadcast = constant.getDefiningOp<linalg::BroadcastOp>();
+           broadcast && keepsRank(getPool(pool)) && hasInputsOtherSizes(pool) &&
+           matchPattern(broadcast.getInput(), m_Constant(&channels)) &&
+           llvm::all_of(getPool(pool).getPooledAxes(), [&](int64_t axis) {
+             return llvm::is_contained(broadcast.getDimensions(), axis);
+           }))
+    for (const APFloat &value : channels)
+      values.push_back(value.convertToDouble());
+  if (values.empty() ||
+      !llvm::all_of(values, [](double value) { return std::isfinite(value); }))
+    return std::nullopt;
+  return Interval{*llvm::min_element(values), *llvm::max_element(values)};
+}
+
+/// Builds that constant again, with the sizes of `like`.
+static Value resize(OpBuilder &builder, Location loc, Value constant,
+                    Value like) {
+  auto broadcast = constant.getDefiningOp<linalg::BroadcastOp>();
+  if (!broadcast)
+    return createSplat(builder, loc, like, *getConstant(constant));
+  Value init = tensor::EmptyOp::create(
+      builder, loc, like.getType(),
+      tensor::createDynamicDimValues(builder, loc, like));
+  return linalg::BroadcastOp::create(builder, loc, broadcast.getInput(), init,
+                                     broadcast.getDimensions())
+      ->getResult(0);
 }
 
 static bool canSinkRoot(RuleRewriter &rewriter, Value pool, Value radicand) {
@@ -33,12 +73,6 @@ static bool canSinkRoot(RuleRewriter &rewriter, Value pool, Value radicand) {
                           "of an infinity"));
 }
 
-/// The error of a sum scales with its terms, which an offset may have shrunk.
-static bool allowsCancelling(RuleRewriter &rewriter, Value) {
-  return rewriter.allows(Inexactness::FastMath,
-                         "the offset may cancel most of the sum's digits");
-}
-
 /// Pools `input`, and applies to that the op that made `elementwise` of it.
 static Value sink(RuleRewriter &rewriter, Value pool, Value elementwise,
                   Value input) {
@@ -48,8 +82,7 @@ static Value sink(RuleRewriter &rewriter, Value pool, Value elementwise,
       rewriter, op->getLoc(), type.clone(getElementTypeOrSelf(input)));
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
     return operand == input ? pooled
-                            : createSplat(rewriter, pool.getLoc(), pooled,
-                                          *getConstant(operand));
+                            : resize(rewriter, pool.getLoc(), operand, pooled);
   });
 
   OperationState state(pool.getLoc(), op->getName(), operands, type);

@@ -9,9 +9,14 @@
 
 include "Optimize/Rules.td"
 
-def Shrinks : Require<"shrinks($0)", "the result is no smaller than the input">;
-def IsFinite : Constraint<CPred<"isFiniteConstant($0)">>;
-def IsPositive : Require<"*getConstant($0) > 0", "the factor is not positive">;
+def IsUniform : Constraint<CPred<"getUniformRange($0, $1).has_value()">>;
+def IsPositive : Require<"getUniformRange($0, $1)->lower > 0",
+                         "the factor is not positive">;
+def IsNotZero : Constraint<CPred<"!getUniformRange($0, $1)->contains({0, 0})">>;
+
+// The error of a sum scales with its terms, which an offset may have shrunk.
+def MayCancel : AskRewriter<"allows(Inexactness::FastMath, \"the offset may "
+                            "cancel most of the sum's digits\")">;
 
 // pool(f(x)) = f(pool(x)), where `f` binds $f and $x.
 class Sinks<Op pool, dag f, list<dag> conditions> : Pat<
@@ -21,15 +26,14 @@ class Sinks<Op pool, dag f, list<dag> conditions> : Pat<
 
 class SinksConstant<Op pool, dag f, list<dag> conditions>
     : Sinks<pool, f,
-            !listconcat([(IsFinite $c)], conditions, [(Shrinks $pool)])>;
+            !listconcat([(IsUniform $c, $pool)], conditions, [(Shrinks $pool)])>;
 
 multiclass SinksScale<Op pool, list<dag> conditions> {
   def Left : SinksConstant<pool, (Arith_MulFOp:$f $c, $x, $_), conditions>;
   def Right : SinksConstant<pool, (Arith_MulFOp:$f $x, $c, $_), conditions>;
   def Quotient : SinksConstant<
       pool, (Arith_DivFOp:$f $x, $c, $_),
-      !listconcat([(Constraint<CPred<"*getConstant($0) != 0">> $c)],
-                  conditions)>;
+      !listconcat([(IsNotZero $c, $pool)], conditions)>;
 }
 
 multiclass SinksShift<Op pool, list<dag> conditions> {
@@ -41,7 +45,7 @@ multiclass SinksShift<Op pool, list<dag> conditions> {
 
 // A function that never decreases commutes with a maximum and a minimum.
 foreach pool = extrema in {
-  defm SinkMonotone_#pool : SinksScale<pool, [(IsPositive $c)]>;
+  defm SinkMonotone_#pool : SinksScale<pool, [(IsPositive $c, $pool)]>;
   defm SinkMonotone_#pool : SinksShift<pool, []>;
   def SinkMonotone_#pool#Root : Sinks<pool, (Math_SqrtOp:$f $x, $_), [
     (Check<"canSinkRoot", 2> $pool, $x), (HasNoEmptyWindow $pool),
@@ -60,7 +64,7 @@ foreach pool = [Pool_AvgOp, Pool_AdaptiveAvgOp, Pool_MeanOp] in {
   defm SinkAffine_#pool : SinksShift<pool, [
     (Require<"!getPool($0).getCountIncludePad()",
              "the padding that is counted would get the offset too"> $pool),
-    (HasNoEmptyWindow $pool), (Check<"allowsCancelling", 1> $pool)]>;
+    (HasNoEmptyWindow $pool), (MayCancel $pool)]>;
 }
 defm SinkAffine_Sum : SinksScale<Pool_SumOp, [(MayRound $pool)]>;
 
