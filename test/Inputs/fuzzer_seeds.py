@@ -89,7 +89,9 @@ def tflite_extras(tfl):
     model.output(model.op("WHILE", [x], table=options("WhileOptions")))
     model.root.subgraphs.append(model.graph)
     entry = options("TensorMap", name="x")
-    model.root.signatureDefs = [options("SignatureDef", inputs=[entry], signatureKey="f")]
+    model.root.signatureDefs = [
+        options("SignatureDef", inputs=[entry], signatureKey="f")
+    ]
     model.root.buffers.append(options("Buffer", offset=16, size=32))
     for name in "min_runtime_version", "OfflineMemoryAllocation", "TFLITE_METADATA":
         model.metadata(name, b"1.5.0\0\0\0")
