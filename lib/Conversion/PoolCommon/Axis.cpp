@@ -29,13 +29,15 @@ Axis Axis::getSliding(ImplicitLocOpBuilder &builder, WindowAxis window,
 }
 
 int64_t Axis::getReachBefore() const {
+  if (isInterior)
+    return 0;
   int64_t span = window.getSpan();
   return padBefore.getConstant().value_or(
       window.padding == Padding::SameLower ? span / 2 : (span - 1) / 2);
 }
 
 int64_t Axis::getReachAfter() const {
-  if (kind != Sliding)
+  if (kind != Sliding || isInterior)
     return 0;
   int64_t span = window.getSpan();
   if (!input.isDynamic() && !output.isDynamic())

@@ -35,6 +35,8 @@ struct Axis {
   WindowAxis window = {};
   Index padBefore = 0;
   Index padAfter = 0;
+  /// Whether only windows inside the input are of interest.
+  bool isInterior = false;
 
   static Axis getSliding(ImplicitLocOpBuilder &builder, WindowAxis window,
                          Index input);
@@ -49,6 +51,12 @@ struct Axis {
 
   /// Returns a bound on the taps of a window inside the input, if one is known.
   std::optional<int64_t> getMaxTaps() const;
+
+  /// Returns the cells under consecutive `outputs`.
+  template <typename T>
+  T getCells(T outputs) const {
+    return (outputs - 1) * window.stride + window.getSpan();
+  }
 
   /// Returns where the window of `position` starts, maybe in the padding.
   Index getStart(Index position) const;

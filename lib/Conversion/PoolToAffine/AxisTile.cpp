@@ -14,6 +14,31 @@ using namespace mlir::pool;
 /// Longer runs of taps become loops, which bounds the code for any window.
 constexpr int64_t kMaxUnrolledTaps = 8;
 
+Partials Cell::mask(Kernel &kernel, Partials partials) const {
+  if (isInside)
+    for (Partial &partial : partials)
+      partial = kernel.keepWhere(isInside, partial);
+  return partials;
+}
+
+Cell pool::getCell(Kernel &kernel, const Axis &axis, Index coordinate,
+                   Index pitch, bool mayBeBefore, bool mayBeAfter) {
+  Index inside = mayBeBefore ? max(coordinate, 0) : coordinate;
+  if (mayBeAfter)
+    inside = min(inside, axis.input - 1);
+  // The nearest cell belongs to the same window, if that has no gaps and is not
+  // all padding.
+  bool mayRepeat =
+      kernel.isIdempotent() && axis.window.dilation == 1 &&
+      std::max(axis.getReachBefore(), axis.getReachAfter()) < axis.window.size;
+  if (mayRepeat || !(mayBeBefore || mayBeAfter))
+    return {inside * pitch, nullptr};
+  Value wanted = coordinate.materialize(kernel.math);
+  return {inside * pitch,
+          kernel.math.make<arith::CmpIOp>(arith::CmpIPredicate::eq, wanted,
+                                          inside.materialize(kernel.math))};
+}
+
 AxisTile::AxisTile(Kernel &kernel, const Axis &axis, Index origin,
                    int64_t outputs, Index pitch)
     : kernel(kernel), axis(axis), origin(origin), outputs(outputs),
@@ -28,36 +53,16 @@ AxisTile AxisTile::getUnpadded(Kernel &kernel, WindowAxis window,
   return {kernel, axis, 0, outputs, pitch};
 }
 
-const AxisTile::Cell &AxisTile::getCell(int64_t index) {
+Cell AxisTile::findCell(int64_t index) {
   auto [entry, isNew] = cells.try_emplace(index);
-  Cell &cell = entry->second;
   if (!isNew)
-    return cell;
-
+    return entry->second;
   OpBuilder::InsertionGuard guard(kernel.math);
   kernel.math.setInsertionPoint(anchor);
-  const WindowAxis &window = axis.window;
-  int64_t before = axis.getReachBefore(), after = axis.getReachAfter();
-  int64_t length = (outputs - 1) * window.stride + window.getSpan();
-  if (index >= before && index < length - after) {
-    cell.offset = start * pitch + index * pitch;
-    return cell;
-  }
-
-  Index wanted = start + index, inside = wanted;
-  if (index < before)
-    inside = max(inside, 0);
-  if (index >= length - after)
-    inside = min(inside, axis.input - 1);
-  cell.offset = inside * pitch;
-  // The nearest cell belongs to the same window, if that has no gaps and is not
-  // all padding.
-  if (!kernel.isIdempotent() || window.dilation > 1 ||
-      std::max(before, after) >= window.size)
-    cell.isInside = kernel.math.make<arith::CmpIOp>(
-        arith::CmpIPredicate::eq, wanted.materialize(kernel.math),
-        inside.materialize(kernel.math));
-  return cell;
+  int64_t length = axis.getCells(outputs);
+  return entry->second = getCell(kernel, axis, start + index, pitch,
+                                 index < axis.getReachBefore(),
+                                 index >= length - axis.getReachAfter());
 }
 
 Counts AxisTile::getCounts(int64_t output) {
@@ -105,11 +110,8 @@ private:
   Partials readCell(int64_t index) {
     if (auto known = loaded.find(index); known != loaded.end())
       return known->second;
-    Cell cell = tile.getCell(index);
-    Partials partials = read(cell.offset);
-    if (cell.isInside)
-      for (Partial &partial : partials)
-        partial = kernel.keepWhere(cell.isInside, partial);
+    Cell cell = tile.findCell(index);
+    Partials partials = cell.mask(kernel, read(cell.offset));
     return loaded[index] = partials;
   }
 

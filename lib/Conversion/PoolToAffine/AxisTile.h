@@ -11,12 +11,24 @@
 
 namespace mlir::pool {
 
+/// Where to read a cell of a window. One that may lie outside the input is read
+/// from the nearest one inside, and then masked unless a repeat is harmless. So
+/// the same code serves the borders.
+struct Cell {
+  Index offset;
+  /// Null if the cell needs no mask.
+  Value isInside;
+
+  Partials mask(Kernel &kernel, Partials partials) const;
+};
+
+/// Returns the cell at a `coordinate` of `axis`, whose input is not empty.
+Cell getCell(Kernel &kernel, const Axis &axis, Index coordinate, Index pitch,
+             bool mayBeBefore, bool mayBeAfter);
+
 /// A few consecutive outputs along one axis, unrolled so that their windows
-/// share loads and partial results.
-///
-/// The same code serves the borders: a cell that may lie outside the input is
-/// read from the nearest one inside, and then masked unless a repeat is
-/// harmless. Only the cells at the ends of a tile pay for that.
+/// share loads and partial results. Only the cells at its ends can lie outside
+/// the input.
 class AxisTile {
 public:
   /// The tile lies within the outputs of `axis`, whose input is not empty.
@@ -43,14 +55,9 @@ public:
   Counts getCounts(int64_t output);
 
 private:
-  struct Cell {
-    Index offset;
-    /// Null if the cell needs no mask.
-    Value isInside;
-  };
   class Slider;
 
-  const Cell &getCell(int64_t index);
+  Cell findCell(int64_t index);
 
   Kernel &kernel;
   Axis axis;

@@ -64,10 +64,40 @@ void Band::write(Index row, Index offset, Lanes lanes, Partial partial,
                partial, counts);
 }
 
-void pool::forEachChannelVector(Kernel &kernel, Index channels, int64_t width,
-                                function_ref<void(Index, Lanes)> body) {
-  if (channels.getConstant().value_or(width) < width)
-    return body(0, {width, channels});
-  kernel.loops.forBlocks(channels, width,
-                         [&](Index first) { body(first, width); });
+SmallVector<ChannelVector> pool::splitChannels(int64_t channels,
+                                               int64_t width) {
+  SmallVector<ChannelVector> vectors;
+  for (int64_t first = 0; first < channels; first += width) {
+    Lanes lanes = Lanes::covering(std::min(width, channels - first));
+    if (lanes.width > channels)
+      vectors.push_back({first, lanes});
+    else
+      vectors.push_back({std::min(first, channels - lanes.width), lanes.width});
+  }
+  return vectors;
+}
+
+SmallVector<Value>
+pool::separateBorders(Kernel &kernel, const Axis &axis, Index origin,
+                      int64_t outputs, TypeRange results,
+                      function_ref<SmallVector<Value>(const Axis &)> body) {
+  int64_t cells = axis.getCells(outputs);
+  if (!kernel.usesCounts() || !axis.isPadded() ||
+      axis.input.getConstant().value_or(INT64_MAX) < 2 * cells)
+    return body(axis);
+  Axis interior = axis;
+  interior.isInterior = true;
+  Index start = axis.getStart(origin);
+  return kernel.loops.choose(
+      kernel.loops.isAtMost(0, min(start, axis.input - cells - start)), results,
+      [&] { return body(interior); }, [&] { return body(axis); });
+}
+
+void pool::separateBorders(Kernel &kernel, const Axis &axis, Index origin,
+                           int64_t outputs,
+                           function_ref<void(const Axis &)> body) {
+  separateBorders(kernel, axis, origin, outputs, {}, [&](const Axis &part) {
+    body(part);
+    return SmallVector<Value>();
+  });
 }

@@ -11,6 +11,7 @@ add_pool_library(PoolToAffine
   Plan.cpp
   PoolToAffine.cpp
   ReduceSchedule.cpp
+  SlideSchedule.cpp
   TapLoop.cpp
   TileSchedule.cpp
   VectorTarget.cpp

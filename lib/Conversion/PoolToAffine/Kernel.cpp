@@ -23,13 +23,11 @@ Kernel::Kernel(Arithmetic &math, Loops loops, ReduceWindowOp op,
       needsCells(!op.getCells().use_empty()) {
   Type type = op.getAccumulatorType();
   unsigned bits = type.getIntOrFloatBitWidth();
-  comparesAsIntegers = (type.isF32() || type.isF64()) &&
-                       !target.hasFloatMaximum &&
-                       (combiner == Combiner::Max || combiner == Combiner::Min);
-  if (comparesAsIntegers)
-    identity = math.getIntegerAttr(
-        math.getIntegerType(bits),
-        combiner == Combiner::Max ? llvm::minIntN(bits) : llvm::maxIntN(bits));
+  bool propagates = combiner == Combiner::Max || combiner == Combiner::Min;
+  if (combiner != Combiner::Add && (type.isF16() || type.isBF16() ||
+                                    ((type.isF32() || type.isF64()) &&
+                                     propagates && !target.hasFloatMaximum)))
+    compareAsIntegers(cast<FloatType>(type));
 
   runType = getStateType();
   Operation *last =
@@ -45,15 +43,22 @@ Kernel::Kernel(Arithmetic &math, Loops loops, ReduceWindowOp op,
   }
 }
 
-// Without an instruction for it, a maximum that propagates NaN and orders the
-// zeros costs five. An integer maximum costs one, so floats are renumbered in
-// their order. Subtracting (or, for a minimum, adding) the number of NaNs of
-// one sign wraps those around to the winning end, next to the others, and puts
-// the losing infinity on the integer identity.
+/// Without an instruction for it, a maximum that propagates NaN and orders the
+/// zeros costs five, and half floats would be widened first. An integer maximum
+/// costs one, so floats are renumbered in their order. Adding or subtracting
+/// the number of NaNs of one sign wraps those around to the others, at the end
+/// where they win or where they lose.
+void Kernel::compareAsIntegers(FloatType type) {
+  bool isMax = combiner == Combiner::Max || combiner == Combiner::MaxIgnoreNan;
+  nansLose = combiner != Combiner::Max && combiner != Combiner::Min;
+  combiner = isMax ? Combiner::Max : Combiner::Min;
 
-static int64_t getNanShift(Type real, Combiner combiner) {
-  int64_t nans = llvm::maxUIntN(cast<FloatType>(real).getFPMantissaWidth() - 1);
-  return combiner == Combiner::Max ? -nans : nans;
+  int64_t nans = llvm::maxUIntN(type.getFPMantissaWidth() - 1);
+  nanShift = isMax == nansLose ? nans : -nans;
+  int64_t infinity = isMax ? llvm::minIntN(type.getWidth()) + nans
+                           : llvm::maxIntN(type.getWidth()) - nans;
+  identity = math.getIntegerAttr(math.getIntegerType(type.getWidth()),
+                                 infinity + *nanShift);
 }
 
 /// Turns sign and magnitude into two's complement order, and back.
@@ -67,15 +72,14 @@ static Value flipNegatives(Arithmetic &math, Value bits) {
 Value Kernel::toOrderedInteger(Value real) {
   Value bits = math.make<arith::BitcastOp>(
       VectorType::get(getWidth(real), getStateType()), real);
-  return math.with<arith::AddIOp>(
-      flipNegatives(math, bits),
-      getNanShift(op.getAccumulatorType(), combiner));
+  return math.with<arith::AddIOp>(flipNegatives(math, bits), *nanShift);
 }
 
 Value Kernel::fromOrderedInteger(Value key) {
   Type real = op.getAccumulatorType();
-  Value bits = flipNegatives(
-      math, math.with<arith::SubIOp>(key, getNanShift(real, combiner)));
+  if (nansLose)
+    key = math.combine(combiner, getIdentity(getWidth(key)), key);
+  Value bits = flipNegatives(math, math.with<arith::SubIOp>(key, *nanShift));
   return math.make<arith::BitcastOp>(VectorType::get(getWidth(key), real),
                                      bits);
 }
@@ -136,7 +140,7 @@ Partial Kernel::read(Index offset, Lanes lanes, bool inRunType) {
     return {math.convert(narrow, runType, isa<arith::ExtUIOp>(extension))};
   }
   Value mapped = inlineRegion(op.getMap(), arguments, lanes.width)[0];
-  return {comparesAsIntegers ? toOrderedInteger(mapped) : mapped,
+  return {nanShift ? toOrderedInteger(mapped) : mapped,
           combiner == Combiner::MaxIgnoreNan ||
               combiner == Combiner::MinIgnoreNan};
 }
@@ -144,7 +148,7 @@ Partial Kernel::read(Index offset, Lanes lanes, bool inRunType) {
 void Kernel::write(Index offset, Lanes lanes, Partial partial, Counts counts) {
   Value combined = settle(partial, lanes.width);
   SmallVector<Value> arguments = {
-      comparesAsIntegers ? fromOrderedInteger(combined) : combined,
+      nanShift ? fromOrderedInteger(combined) : combined,
       needsTaps ? counts.taps.materialize(math, op.getTaps().getType())
                 : Value(),
       needsCells ? counts.cells.materialize(math, op.getCells().getType())

@@ -79,6 +79,7 @@ public:
 private:
   SmallVector<Value> inlineRegion(Region &region, ValueRange arguments,
                                   int64_t width, Operation *stop = nullptr);
+  void compareAsIntegers(FloatType type);
   Value toOrderedInteger(Value real);
   Value fromOrderedInteger(Value key);
 
@@ -90,7 +91,10 @@ private:
   Type runType;
   /// The extension that ends the map region, if there is a narrow run type.
   Operation *extension = nullptr;
-  bool comparesAsIntegers = false;
+  /// Set if floats are compared as integers: what is added to renumber them.
+  std::optional<int64_t> nanShift;
+  /// Whether renumbered NaNs lie beyond the identity.
+  bool nansLose = false;
   bool needsTaps;
   bool needsCells;
 };

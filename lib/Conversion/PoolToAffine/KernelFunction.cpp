@@ -15,10 +15,6 @@
 using namespace mlir;
 using namespace mlir::pool;
 
-static int64_t getBytes(Type type) {
-  return llvm::PowerOf2Ceil(llvm::divideCeil(type.getIntOrFloatBitWidth(), 8));
-}
-
 static Value flatten(Arithmetic &math, Value buffer, Index elements) {
   auto type = cast<MemRefType>(buffer.getType());
   OpFoldResult size = elements.isDynamic()
@@ -62,6 +58,8 @@ static void emitPlan(Kernel &kernel, Nest nest, const Plan &plan,
   switch (plan.schedule) {
   case Schedule::Tile:
     return emitTileSchedule(kernel, *SlidingNest::match(nest), plan);
+  case Schedule::Slide:
+    return emitSlideSchedule(kernel, *SlidingNest::match(nest), plan);
   case Schedule::Line:
     return emitLineSchedule(kernel, *SlidingNest::match(nest), plan, scratch);
   case Schedule::Reduce:
@@ -103,9 +101,12 @@ static void emitBody(Arithmetic &math, Loops loops, ReduceWindowOp op,
   Nest image{llvm::to_vector(llvm::drop_begin(axes, firstPooled))};
   Kernel kernel(math, loops, op, flat, options.target,
                 max(image.getInputElements(), 1));
-  PlanOptions planOptions{options.target, getBytes(kernel.getStateType()),
+  PlanOptions planOptions{options.target,
+                          getBytes(getElementTypeOrSelf(op.getInputs()[0])),
+                          getBytes(kernel.getStateType()),
                           getBytes(kernel.getRunType()),
-                          options.maxScratchBytes, options.forced};
+                          options.maxScratchBytes,
+                          options.forced};
   NestOptions nestOptions{
       !op.getCells().use_empty(), !op.getPosition().use_empty(),
       options.target.getLanes(planOptions.accumulatorBytes) / 2};

@@ -18,7 +18,7 @@ public:
   Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan, Value scratch,
        Band &band, Index origin, Index outputs);
 
-  void emitAcrossChannels(Index firstChannel, Index channels);
+  void emitAcrossChannels(Index firstChannel, int64_t channels);
   void emitAlongRow();
 
 private:
@@ -26,6 +26,13 @@ private:
   Index getRowOffset(Index row) { return row * plan.lineStride + plan.width; }
   void fillPadding();
   void storeRows(ArrayRef<Partial> rows, Index offset);
+  void forEachVector(Index firstChannel, int64_t channels,
+                     function_ref<void(Index channel, Index slot, Lanes)> body);
+
+  /// Emit a group of outputs from the `first` of the line on.
+  void slideAcrossChannels(const Axis &axis, Index row, Index first,
+                           Index firstChannel, int64_t channels);
+  void slideAlongRow(const Axis &axis, Index row, Index first);
 
   Kernel &kernel;
   const SlidingNest &nest;
@@ -49,7 +56,7 @@ Line::Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
       origin(origin), outputs(outputs) {
   const Axis &axis = nest.columns;
   start = axis.getStart(origin);
-  cells = (outputs - 1) * axis.window.stride + axis.window.getSpan();
+  cells = axis.getCells(outputs);
   firstInside = axis.getReachBefore() > 0 ? clamp(0 - start, 0, cells) : 0;
   endInside = axis.getReachAfter() > 0
                   ? clamp(axis.input - start, firstInside, cells)
@@ -74,56 +81,80 @@ void Line::storeRows(ArrayRef<Partial> rows, Index offset) {
                  offset + getRowOffset(row), plan.width);
 }
 
-void Line::emitAcrossChannels(Index firstChannel, Index channels) {
-  Loops &loops = kernel.loops;
-  const Axis &axis = nest.columns;
-  // A block's last vector may move back in the input, but not in the buffer.
-  auto forEachVector = [&](function_ref<void(Index, Index, Lanes)> body) {
-    Index width = min(channels, plan.width);
-    loops.forRange(0, channels, plan.width, [&](Index slot) {
-      body(firstChannel + min(slot, channels - width), slot,
-           {plan.width, width});
-    });
-  };
+/// A block's last vector may move back in the tensors, but not in the buffer.
+void Line::forEachVector(Index firstChannel, int64_t channels,
+                         function_ref<void(Index, Index, Lanes)> body) {
+  int64_t active = std::min(channels, plan.width);
+  kernel.loops.forRange(0, channels, plan.width, [&](Index slot) {
+    Index channel =
+        channels % active == 0 ? slot : min(slot, channels - active);
+    body(firstChannel + channel, slot, {plan.width, active});
+  });
+}
 
+void Line::slideAcrossChannels(const Axis &axis, Index row, Index first,
+                               Index firstChannel, int64_t channels) {
+  AxisTile counter(kernel, axis, origin + first, plan.columns, 1);
+  AxisTile tile = AxisTile::getUnpadded(kernel, axis.window, plan.columns,
+                                        plan.channelBlock);
+  Index base =
+      getRowOffset(row) + first * (axis.window.stride * plan.channelBlock);
+  forEachVector(
+      firstChannel, channels, [&](Index channel, Index slot, Lanes lanes) {
+        Index target = (origin + first) * nest.channels + channel;
+        auto read = [&](Index offset) {
+          return Partials{
+              {kernel.load(scratch, base + slot + offset, plan.width)}};
+        };
+        tile.slide(1, plan.width, read,
+                   [&](int64_t column, ArrayRef<Partial> result) {
+                     band.write(row, target + column * nest.channels, lanes,
+                                result[0], counter.getCounts(column));
+                   });
+      });
+}
+
+void Line::emitAcrossChannels(Index firstChannel, int64_t channels) {
+  Loops &loops = kernel.loops;
   fillPadding();
   loops.forRange(firstInside, endInside, 1, [&](Index cell) {
-    forEachVector([&](Index channel, Index slot, Lanes lanes) {
-      storeRows(
-          band.reduceRows((start + cell) * nest.channels + channel, lanes),
-          cell * plan.channelBlock + slot);
-    });
+    forEachVector(
+        firstChannel, channels, [&](Index channel, Index slot, Lanes lanes) {
+          storeRows(
+              band.reduceRows((start + cell) * nest.channels + channel, lanes),
+              cell * plan.channelBlock + slot);
+        });
   });
 
   loops.forRange(0, plan.rows, 1, [&](Index row) {
     loops.forBlocks(outputs, plan.columns, [&](Index first) {
-      AxisTile counter(kernel, axis, origin + first, plan.columns, 1);
-      AxisTile tile = AxisTile::getUnpadded(kernel, axis.window, plan.columns,
-                                            plan.channelBlock);
-      Index base =
-          getRowOffset(row) + first * (axis.window.stride * plan.channelBlock);
-      forEachVector([&](Index channel, Index slot, Lanes lanes) {
-        Index target = (origin + first) * nest.channels + channel;
-        tile.slide(
-            1, plan.width,
-            [&](Index offset) {
-              return Partials{
-                  {kernel.load(scratch, base + slot + offset, plan.width)}};
-            },
-            [&](int64_t column, ArrayRef<Partial> result) {
-              band.write(row, target + column * nest.channels, lanes, result[0],
-                         counter.getCounts(column));
-            });
-      });
+      separateBorders(kernel, nest.columns, origin + first, plan.columns,
+                      [&](const Axis &axis) {
+                        slideAcrossChannels(axis, row, first, firstChannel,
+                                            channels);
+                      });
     });
   });
 }
 
+void Line::slideAlongRow(const Axis &axis, Index row, Index first) {
+  int64_t channels = plan.channelBlock;
+  LaneRow line(kernel, plan.width, axis.getCells(plan.columns) * channels,
+               scratch,
+               getRowOffset(row) + first * (axis.window.stride * channels));
+  LaneWindows windows(kernel, channels);
+  Index column = origin + first;
+  windows.slide(line, axis.window, plan.columns)
+      .forEachVector([&](int64_t element, Lanes lanes, Partial result) {
+        band.write(
+            row, column * channels + element, lanes, result,
+            getLaneCounts(kernel, axis, column, channels, element, lanes));
+      });
+}
+
 void Line::emitAlongRow() {
   Loops &loops = kernel.loops;
-  const Axis &axis = nest.columns;
   int64_t channels = plan.channelBlock;
-
   fillPadding();
   // The last vector moves back to stay in the input's row, at most into the
   // buffer's slack.
@@ -135,21 +166,11 @@ void Line::emitAlongRow() {
                              offset - start * channels);
                  });
 
-  int64_t length =
-      ((plan.columns - 1) * axis.window.stride + axis.window.getSpan()) *
-      channels;
-  loops.forBlocks(outputs, plan.columns, [&](Index first) {
-    loops.forRange(0, plan.rows, 1, [&](Index row) {
-      LaneRow line(kernel, plan.width, length, scratch,
-                   getRowOffset(row) + first * (axis.window.stride * channels));
-      LaneWindows windows(kernel, channels);
-      Index column = origin + first;
-      windows.slide(line, axis.window, plan.columns)
-          .forEachVector([&](int64_t element, Lanes lanes, Partial result) {
-            band.write(
-                row, column * channels + element, lanes, result,
-                getLaneCounts(kernel, axis, column, channels, element, lanes));
-          });
+  loops.forRange(0, plan.rows, 1, [&](Index row) {
+    loops.forBlocks(outputs, plan.columns, [&](Index first) {
+      separateBorders(
+          kernel, nest.columns, origin + first, plan.columns,
+          [&](const Axis &axis) { slideAlongRow(axis, row, first); });
     });
   });
 }
@@ -159,8 +180,7 @@ static void emitLine(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
   Line line(kernel, nest, plan, scratch, band, origin, outputs);
   if (plan.laneAxis == LaneAxis::Row)
     return line.emitAlongRow();
-  int64_t block = std::min(nest.channels.getConstant().value_or(INT64_MAX),
-                           plan.channelBlock);
+  int64_t block = getChannelBlock(nest.channels, plan);
   kernel.loops.forBlocks(nest.channels, block, [&](Index first) {
     line.emitAcrossChannels(first, block);
   });

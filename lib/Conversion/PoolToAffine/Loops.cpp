@@ -125,18 +125,27 @@ Value Loops::isAtMost(Index lhs, Index rhs) {
                                              second);
 }
 
-void Loops::when(Value condition, function_ref<void()> then,
-                 function_ref<void()> otherwise) {
-  if (matchPattern(condition, m_One()))
-    return then();
-  if (matchPattern(condition, m_Zero()))
-    return otherwise ? otherwise() : void();
-  auto branch = scf::IfOp::create(builder, condition, bool(otherwise));
+SmallVector<Value> Loops::choose(Value condition, TypeRange results,
+                                 Branch then, Branch otherwise) {
+  if (APInt known; matchPattern(condition, m_ConstantInt(&known)))
+    return known.isOne() ? then() : otherwise();
+  auto branch = scf::IfOp::create(builder, results, condition,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(branch.thenBlock());
-  then();
-  if (!otherwise)
-    return;
+  scf::YieldOp::create(builder, then());
   builder.setInsertionPointToStart(branch.elseBlock());
-  otherwise();
+  scf::YieldOp::create(builder, otherwise());
+  return branch.getResults();
+}
+
+void Loops::when(Value condition, function_ref<void()> then,
+                 function_ref<void()> otherwise) {
+  auto yieldingNothing = [](function_ref<void()> body) {
+    return [body] {
+      body();
+      return SmallVector<Value>();
+    };
+  };
+  choose(condition, {}, yieldingNothing(then), yieldingNothing(otherwise));
 }

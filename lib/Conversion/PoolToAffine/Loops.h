@@ -50,8 +50,11 @@ public:
   /// Returns whether `lhs` <= `rhs`, as an i1.
   Value isAtMost(Index lhs, Index rhs);
 
+  using Branch = function_ref<SmallVector<Value>()>;
+  SmallVector<Value> choose(Value condition, TypeRange results, Branch then,
+                            Branch otherwise);
   void when(Value condition, function_ref<void()> then,
-            function_ref<void()> otherwise = nullptr);
+            function_ref<void()> otherwise);
 
 private:
   ImplicitLocOpBuilder &builder;

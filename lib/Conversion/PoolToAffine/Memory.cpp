@@ -19,6 +19,12 @@ int64_t pool::getWidth(Value vector) {
   return cast<VectorType>(vector.getType()).getNumElements();
 }
 
+int64_t pool::getBytes(Type type) {
+  if (!type.isIntOrFloat())
+    return 8;
+  return llvm::PowerOf2Ceil(llvm::divideCeil(type.getIntOrFloatBitWidth(), 8));
+}
+
 Value pool::spread(ImplicitLocOpBuilder &builder, Value value, int64_t width) {
   if (isa<VectorType>(value.getType()))
     return value;

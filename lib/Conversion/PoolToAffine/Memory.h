@@ -46,6 +46,9 @@ Value spread(ImplicitLocOpBuilder &builder, Value value, int64_t width);
 
 int64_t getWidth(Value vector);
 
+/// Returns the bytes that a scalar `type` takes in a buffer, or at most.
+int64_t getBytes(Type type);
+
 } // namespace mlir::pool
 
 #endif // POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_MEMORY_H

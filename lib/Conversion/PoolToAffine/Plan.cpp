@@ -20,6 +20,7 @@ static int64_t tune(const char *name, int64_t value) { // TUNE
 constexpr int64_t kMaxTiledReach = 1 << 20;
 /// The part of a typical L1 cache that a line buffer may fill.
 constexpr int64_t kLineBytes = 20 << 10;
+constexpr int64_t kPageBytes = 4096;
 /// With more vectors in a period, gathering pixels costs more than it saves.
 constexpr int64_t kMaxPeriod = 3;
 
@@ -47,10 +48,6 @@ static int64_t getOverlap(const Axis &axis) {
   return llvm::divideCeil(axis.window.size, axis.window.stride);
 }
 
-static int64_t getCells(const Axis &axis, int64_t outputs) {
-  return (outputs - 1) * axis.window.stride + axis.window.getSpan();
-}
-
 namespace {
 class Planner {
 public:
@@ -73,8 +70,16 @@ private:
   bool prefersRowLanes(int64_t channels) const;
   bool prefersWindowLanes(int64_t channels) const;
   int64_t getLineRows() const;
+  int64_t getLargestSize() const {
+    return std::max(sliding->rows.window.size, sliding->columns.window.size);
+  }
+  /// Whether the pixels of a tile would crowd into a few sets of the L1 cache.
+  bool isSpreadOut(std::optional<int64_t> channels) const {
+    return channels && *channels * options.elementBytes >= kPageBytes / 4;
+  }
 
   std::optional<Plan> planChannelTile(std::optional<int64_t> channels) const;
+  std::optional<Plan> planSlide(std::optional<int64_t> channels) const;
   std::optional<Plan> planRowTile(int64_t channels) const;
   std::optional<Plan> planChannelLine(std::optional<int64_t> channels) const;
   std::optional<Plan> planRowLine(int64_t channels, int64_t width,
@@ -133,24 +138,66 @@ bool Planner::prefersWindowLanes(int64_t channels) const {
 std::optional<Plan>
 Planner::planChannelTile(std::optional<int64_t> channels) const {
   const Axis &rows = sliding->rows, &columns = sliding->columns;
-  int64_t limit = options.forced ? 8 : tune("T_LIMIT", 5);
-  if (rows.window.size > limit || columns.window.size > limit ||
-      sliding->depth.window.size > 3)
+  int64_t size = getLargestSize();
+  if (size > (options.forced ? 8 : 5) || sliding->depth.window.size > 3 ||
+      (!options.forced && size > 3 && getOverlap(rows) > 2 &&
+       isSpreadOut(channels)))
     return std::nullopt;
 
   Plan plan{Schedule::Tile, LaneAxis::Channels,
             getChannelWidth(channels, lanes)};
-  plan.minChannels = plan.width;
+  plan.minChannels = plan.channelBlock = plan.width;
   // Each row of the tile keeps about one window of column results alive.
   int64_t fittingRows = (target.registers - 4) / (columns.window.size + 2);
   if (getOverlap(rows) > 1)
-    plan.rows =
-        balance(rows.output,
-                tune("T_R", std::min<int64_t>(fittingRows,
-                                              rows.window.stride > 1 ? 2 : 4)));
+    plan.rows = balance(
+        rows.output,
+        tune("T_R", std::clamp<int64_t>(fittingRows, 2,
+                                        rows.window.stride > 1 ? 2 : 4)));
   if (getOverlap(columns) > 1)
     plan.columns =
-        balance(columns.output, tune("T_C", columns.window.stride > 1 ? 2 : 4));
+        balance(columns.output, tune("T_C", getOverlap(columns) > 3 ? 4 : 2));
+  return plan;
+}
+
+std::optional<Plan> Planner::planSlide(std::optional<int64_t> channels) const {
+  const Axis &rows = sliding->rows, &columns = sliding->columns;
+  int64_t size = getLargestSize(), open = getOverlap(columns) - 1;
+  if (size > 7 || sliding->depth.window.size > 3 || open == 0)
+    return std::nullopt;
+
+  Plan plan{Schedule::Slide, LaneAxis::Channels,
+            getChannelWidth(channels, lanes)};
+  int64_t pixel =
+      channels ? llvm::divideCeil(*channels, plan.width) : INT32_MAX;
+  int64_t stateVectors = target.registers * 3 / 4 / open;
+  int64_t vectors = 0;
+  if (open <= 2 && size <= 4 &&
+      (isSpreadOut(channels) || sliding->depth.window.size > 1))
+    // Memory sets the pace, and wants several cache lines in a row.
+    vectors = 4;
+  else if (options.forced ||
+           (size > 5 ? pixel <= 2
+                     : open <= 2 && size <= 3 && options.elementBytes < 4))
+    // Arithmetic sets the pace, and more rows share more of it.
+    vectors = std::max<int64_t>(stateVectors / 4, 1) > 2 ? 2 : 1;
+  else if (size <= 5 && channels && *channels % plan.width != 0 && pixel <= 4 &&
+           pixel > 1)
+    // Only here is the last vector of odd channels a narrow one.
+    vectors = pixel;
+  if (vectors == 0 || (!options.forced && rows.kind == Axis::Kept))
+    return std::nullopt;
+
+  vectors = balance(pixel, tune("S_V", vectors));
+  plan.minChannels = plan.channelBlock = vectors * plan.width;
+  // Rows that lie whole pages apart compete for the same cache sets.
+  bool rowsCollide =
+      channels && !columns.input.isDynamic() && vectors > 2 &&
+      (columns.input * *channels * options.elementBytes % kPageBytes).is(0);
+  if (getOverlap(rows) > 1)
+    plan.rows = balance(
+        rows.output, tune("S_R", std::clamp<int64_t>(stateVectors / vectors, 2,
+                                                     rowsCollide ? 2 : 4)));
   return plan;
 }
 
@@ -177,7 +224,7 @@ std::optional<Plan> Planner::planRowTile(int64_t channels) const {
     return std::nullopt;
 
   int64_t pieces = llvm::divideCeil(
-      cap(columns.input, getCells(columns, plan.columns)) * channels, lanes);
+      cap(columns.input, columns.getCells(plan.columns)) * channels, lanes);
   if (getOverlap(rows) > 1)
     plan.rows = balance(
         rows.output,
@@ -225,7 +272,7 @@ std::optional<Plan> Planner::fitLine(Plan plan) const {
           ? fitting / plan.columns * plan.columns
           : *columns.output.getConstant();
   plan.lineStride = llvm::alignDown(
-      getCells(columns, plan.lineColumns) * plan.channelBlock + slack,
+      columns.getCells(plan.lineColumns) * plan.channelBlock + slack,
       plan.width);
   plan.scratchElements = plan.rows * plan.lineStride;
   return plan;
@@ -252,12 +299,14 @@ Planner::planChannelLine(std::optional<int64_t> channels) const {
   // Blocks of at least a cache line, and more where whole rows stay in L1.
   int64_t pixelBytes = plan.width * options.accumulatorBytes;
   int64_t rowBytes =
-      plan.rows * pixelBytes * getCells(columns, cap(columns.output, 64));
+      plan.rows * pixelBytes * columns.getCells(cap(columns.output, 64));
   int64_t vectors =
-      channels ? balance(llvm::divideCeil(*channels, plan.width),
-                         tune("L_V",
-                              std::max(64 / pixelBytes, kLineBytes / rowBytes)))
-               : 1;
+      channels
+          ? balance(llvm::divideCeil(*channels, plan.width),
+                    tune("L_V", std::max((isSpreadOut(channels) ? 256 : 64) /
+                                             pixelBytes,
+                                         kLineBytes / rowBytes)))
+          : 1;
   plan.channelBlock = vectors * plan.width;
   plan.minChannels = plan.width;
   return fitLine(plan);
@@ -293,7 +342,8 @@ void Planner::planSliding(std::optional<int64_t> channels,
   if (channels && !options.forced && prefersWindowLanes(*channels))
     return;
   if (!channels || !prefersRowLanes(*channels)) {
-    if (!(allows(Schedule::Tile) && add(planChannelTile(channels))) &&
+    if (!(allows(Schedule::Slide) && add(planSlide(channels))) &&
+        !(allows(Schedule::Tile) && add(planChannelTile(channels))) &&
         allows(Schedule::Line))
       add(planChannelLine(channels));
     return;

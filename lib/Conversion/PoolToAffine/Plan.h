@@ -15,6 +15,8 @@ namespace mlir::pool {
 enum class Schedule {
   /// Small windows: a tile of outputs straight from the input, in registers.
   Tile,
+  /// Small windows that overlap: a walk along the rows, in registers.
+  Slide,
   /// Large windows: rows into a line buffer, then along the line.
   Line,
   /// Anything: loops over the taps of each output.
@@ -52,6 +54,7 @@ struct Plan {
 
 struct PlanOptions {
   VectorTarget target;
+  int64_t elementBytes = 4;
   int64_t accumulatorBytes = 4;
   /// The width in which a short run of taps can be added.
   int64_t runBytes = 4;

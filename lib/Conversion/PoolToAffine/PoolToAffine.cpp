@@ -6,6 +6,7 @@
 
 #include "KernelFunction.h"
 #include "Loops.h"
+#include "Memory.h"
 #include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/Transforms/Expand.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -112,10 +113,7 @@ static SmallVector<Value> getCapturedValues(ReduceWindowOp op) {
 static Index countBytes(ImplicitLocOpBuilder &builder, ValueRange buffers) {
   Index total = 0;
   for (Value buffer : buffers) {
-    Type element = cast<MemRefType>(buffer.getType()).getElementType();
-    Index bytes = element.isIndex()
-                      ? 8
-                      : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+    Index bytes = getBytes(getElementTypeOrSelf(buffer));
     for (OpFoldResult size : getSizes(builder, buffer))
       bytes = bytes * Index(builder, size);
     total = total + bytes;
@@ -190,12 +188,13 @@ struct PoolToAffinePass
       return emitError(loc, llvm::toString(vectors.takeError()));
     auto forced = StringSwitch<std::optional<Schedule>>(schedule)
                       .Case("tile", Schedule::Tile)
+                      .Case("slide", Schedule::Slide)
                       .Case("line", Schedule::Line)
                       .Case("reduce", Schedule::Reduce)
                       .Default(std::nullopt);
     if (!forced && !schedule.empty())
       return emitError(loc, "unknown schedule '")
-             << schedule << "'; expected tile, line or reduce";
+             << schedule << "'; expected tile, slide, line or reduce";
     return KernelOptions{*vectors, maxStack, forced};
   }
 

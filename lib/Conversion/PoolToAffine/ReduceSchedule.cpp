@@ -78,8 +78,7 @@ static void emitAcrossChannels(Kernel &kernel, const Nest &nest,
                                const Plan &plan) {
   Index channels = nest.channels;
   bool isMasked = channels.isDynamic() && plan.minChannels == 0;
-  int64_t block =
-      std::min(channels.getConstant().value_or(INT64_MAX), plan.channelBlock);
+  int64_t block = getChannelBlock(channels, plan);
   int64_t active = std::min(block, plan.width);
   int64_t vectors = llvm::divideCeil(block, plan.width);
   Index tapPitch = nest.axes.back().window.dilation * channels;
@@ -206,8 +205,7 @@ static void emitAlongWindows(Kernel &kernel, const Nest &nest, const Plan &plan,
   int64_t channels = plan.channelBlock, group = plan.columns;
   int64_t vectors = getPeriod(channels, plan.width),
           slot = vectors * plan.width;
-  int64_t foldWidth = kernel.target.getLanes(
-      llvm::divideCeil(kernel.getStateType().getIntOrFloatBitWidth(), 8));
+  int64_t foldWidth = kernel.target.getLanes(getBytes(kernel.getStateType()));
   Index pixels = getOutputPixels(nest);
   bool hasWholeGroups = group == 1 || (pixels % group).is(0);
   GroupCounts counts(kernel, nest, plan);

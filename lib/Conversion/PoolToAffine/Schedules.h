@@ -15,6 +15,8 @@ namespace mlir::pool {
 /// `scratch` has the plan's number of elements of the kernel's state type.
 void emitTileSchedule(Kernel &kernel, const SlidingNest &nest,
                       const Plan &plan);
+void emitSlideSchedule(Kernel &kernel, const SlidingNest &nest,
+                       const Plan &plan);
 void emitLineSchedule(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
                       Value scratch);
 void emitReduceSchedule(Kernel &kernel, const Nest &nest, const Plan &plan,
@@ -51,10 +53,30 @@ private:
   AxisTile rowTile;
 };
 
-/// Calls `body` for vectors of `width` that cover `channels`, which are no
-/// fewer unless they are static.
-void forEachChannelVector(Kernel &kernel, Index channels, int64_t width,
-                          function_ref<void(Index first, Lanes)> body);
+/// Calls `body` for the `outputs` windows of `axis` from `origin` on. Where the
+/// kernel needs their counts, it builds a second version for windows inside the
+/// input, whose counts and reciprocals are constants.
+SmallVector<Value>
+separateBorders(Kernel &kernel, const Axis &axis, Index origin, int64_t outputs,
+                TypeRange results,
+                function_ref<SmallVector<Value>(const Axis &)> body);
+void separateBorders(Kernel &kernel, const Axis &axis, Index origin,
+                     int64_t outputs, function_ref<void(const Axis &)> body);
+
+/// Returns the channels of one block of `plan`: all of them, if they are fewer.
+inline int64_t getChannelBlock(Index channels, const Plan &plan) {
+  return std::min(channels.getConstant().value_or(INT64_MAX),
+                  plan.channelBlock);
+}
+
+struct ChannelVector {
+  int64_t offset;
+  Lanes lanes;
+};
+
+/// Covers a block of `channels` with vectors of `width`. The last one is only
+/// as wide as it must be, and moves back to be full where there is room.
+SmallVector<ChannelVector> splitChannels(int64_t channels, int64_t width);
 
 } // namespace mlir::pool
 

@@ -15,9 +15,9 @@ using namespace mlir::pool;
 /// The channels are the innermost loop, so every pixel is read and written as
 /// one contiguous stream.
 static void emitChannelTile(Kernel &kernel, const SlidingNest &nest,
-                            const Plan &plan, Band &band, Index firstColumn) {
-  AxisTile columns(kernel, nest.columns, firstColumn, plan.columns,
-                   nest.channels);
+                            const Plan &plan, Band &band, const Axis &axis,
+                            Index firstColumn) {
+  AxisTile columns(kernel, axis, firstColumn, plan.columns, nest.channels);
   auto emitVector = [&](Index channel, Lanes lanes) {
     columns.slide(
         plan.rows, lanes.width,
@@ -29,7 +29,10 @@ static void emitChannelTile(Kernel &kernel, const SlidingNest &nest,
             band.write(row, offset, lanes, result, columns.getCounts(column));
         });
   };
-  forEachChannelVector(kernel, nest.channels, plan.width, emitVector);
+  int64_t block = getChannelBlock(nest.channels, plan);
+  kernel.loops.forBlocks(nest.channels, block, [&](Index first) {
+    emitVector(first, {plan.width, block});
+  });
 }
 
 /// Emits `outputs` columns from `origin` on. A dynamic origin stands for a tile
@@ -41,8 +44,7 @@ static void emitRowTile(Kernel &kernel, const SlidingNest &nest,
   int64_t channels = *nest.channels.getConstant();
   Index start = axis.getStart(origin) * channels;
   int64_t begin = 0;
-  int64_t end =
-      ((outputs - 1) * axis.window.stride + axis.window.getSpan()) * channels;
+  int64_t end = axis.getCells(outputs) * channels;
   if (!origin.isDynamic()) {
     begin = *max(0 - start, begin).getConstant();
     end = *min(nest.getInputRowLength() - start, end).getConstant();
@@ -108,6 +110,10 @@ void pool::emitTileSchedule(Kernel &kernel, const SlidingNest &nest,
         [&](Band &band, Index) { emitRowTiles(kernel, nest, plan, band); });
   Band::forEach(kernel, nest, plan.rows, Blocks(plan.columns),
                 [&](Band &band, Index firstColumn) {
-                  emitChannelTile(kernel, nest, plan, band, firstColumn);
+                  separateBorders(kernel, nest.columns, firstColumn,
+                                  plan.columns, [&](const Axis &axis) {
+                                    emitChannelTile(kernel, nest, plan, band,
+                                                    axis, firstColumn);
+                                  });
                 });
 }

@@ -44,6 +44,14 @@ static int64_t limitElements(Arithmetic &math, Value input,
   return kDynamicElementLimit;
 }
 
+static bool mayHaveEmptyWindow(const WindowAxis &axis, int64_t input) {
+  bool isExplicit = axis.padding == Padding::Explicit;
+  if (axis.dilation > 1)
+    return axis.padding != Padding::Valid;
+  return isExplicit &&
+         (input <= 0 || std::max(axis.padBefore, axis.padAfter) >= axis.size);
+}
+
 static WindowBounds getWindowBounds(Arithmetic &math, PoolingOpInterface op,
                                     Value input) {
   RankedTensorType type = op.getInput().getType();
@@ -52,12 +60,14 @@ static WindowBounds getWindowBounds(Arithmetic &math, PoolingOpInterface op,
   bool addsIntegers =
       !isa<FloatType>(type.getElementType()) && isa<MeanOp, AdaptiveAvgOp>(op);
   WindowBounds bounds;
+  bounds.mayBeEmpty = !window;
   auto outputSize = op->getAttrOfType<DenseI64ArrayAttr>("output_size");
   for (auto [index, axis] : llvm::enumerate(axes)) {
     int64_t size = type.getDimSize(axis);
     int64_t taps = ShapedType::isStatic(size) ? size : INT64_MAX;
     if (window) {
       taps = std::min(taps, window.getSize()[index]);
+      bounds.mayBeEmpty |= mayHaveEmptyWindow(window.getAxis(index), size);
     } else if (ShapedType::isDynamic(size)) {
       double limit = addsIntegers ? limitElements(math, input, axes) : 0x1p62;
       return {limit, limit};

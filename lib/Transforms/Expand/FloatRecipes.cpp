@@ -45,6 +45,11 @@ static Value buildAverage(Arithmetic &math, PoolingOpInterface op,
       sum, math.make<arith::DivFOp>(math.real(sum, 1), divisor));
 }
 
+static Value widenHalves(Arithmetic &math, Value value) {
+  return value.getType().isF64() ? value
+                                 : math.convert(value, math.getF32Type());
+}
+
 static Combiner getCombiner(PoolingOpInterface op) {
   if (isa<MaxOp, AdaptiveMaxOp>(op))
     return op.getIgnoreNan() ? Combiner::MaxIgnoreNan : Combiner::Max;
@@ -62,8 +67,9 @@ Recipe pool::getFloatRecipe(PoolingOpInterface op) {
     power = 2;
 
   auto map = [=](Arithmetic &math, MapArguments tap) {
-    Value value = math.convert(tap.element,
-                               element.isF64() ? element : math.getF32Type());
+    if (getCombiner(op) != Combiner::Add)
+      return tap.element;
+    Value value = widenHalves(math, tap.element);
     return power ? raiseMagnitude(math, value, *power) : value;
   };
   auto finish = [=](Arithmetic &math, FinishArguments window) mutable {
@@ -79,8 +85,9 @@ Recipe pool::getFloatRecipe(PoolingOpInterface op) {
       return FloatAttr::get(element, bound).getValueAsDouble();
     };
     if (ClampAttr clamp = op.getClampAttr())
-      value = math.clampReal(value, roundBound(clamp.getLower()),
-                             roundBound(clamp.getUpper()));
+      value =
+          math.clampReal(widenHalves(math, value), roundBound(clamp.getLower()),
+                         roundBound(clamp.getUpper()));
     return SmallVector<Value>{math.convert(value, element)};
   };
   return {getCombiner(op), map, finish};

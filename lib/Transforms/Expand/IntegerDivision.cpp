@@ -35,6 +35,10 @@ static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
       i16);
   Value biased = math.make<arith::AddIOp>(
       dividend, math.convert(math.with<arith::AddIOp>(bias, 1), i16));
+  // The top bit is clear, so this changes nothing. But LLVM would hoist the
+  // widening of a loop-invariant multiplier, and then miss the 16-bit multiply.
+  multiplier = math.make<arith::OrIOp>(
+      multiplier, math.with<arith::AndIOp>(biased, INT16_MIN));
   return arith::MulUIExtendedOp::create(math, biased, multiplier).getHigh();
 }
 

@@ -82,8 +82,9 @@ struct SumFinisher {
 
   Value average(Arithmetic &math, FinishArguments window) {
     bool includesPad = op.getCountIncludePad();
-    Value count =
-        math.with<arith::MaxSIOp>(includesPad ? window.cells : window.taps, 1);
+    Value count = includesPad ? window.cells : window.taps;
+    if (bounds.mayBeEmpty)
+      count = math.with<arith::MaxSIOp>(count, 1);
     // Counted padding stands for zero, and so does a window with no taps.
     Value sum = addCopies(math, window.combined,
                           math.make<arith::SubIOp>(count, window.taps),

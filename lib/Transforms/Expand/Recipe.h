@@ -24,11 +24,12 @@ struct FinishArguments {
   Value cells;
 };
 
-/// Upper bounds for a window of a pool. Doubles, because products with them can
-/// pass 64 bits.
+/// What is known of any window of a pool. The bounds are doubles, because
+/// products with them can pass 64 bits.
 struct WindowBounds {
   double taps = 1;
   double cells = 1;
+  bool mayBeEmpty = true;
 };
 
 /// How to fill the regions of `pool.reduce_window` for a named pool.
