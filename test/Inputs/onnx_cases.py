@@ -269,7 +269,7 @@ VALUES = [
         shape=np.float32([[[0.5, 1.5, 2.5, -0.5, -1.5, 300]]]),
     ),
     unpool(**HALVE),
-    unpool(dynamic=[0], **HALVE),
+    unpool(dynamic=[0, 2, 3], **HALVE),
     unpool((2, 3, 7, 5), to_shape=True, **HALVE),
     unpool((2, 3, 7, 5), dynamic=[0], to_shape=True, **HALVE),
     unpool((2, 2, 7), dynamic=[2], kernel_shape=[3], strides=[2], pads=[1, 1]),
