@@ -150,9 +150,9 @@ void FunctionExporter::exportOp(Operation *op) {
       view.type.getRank() == type.getRank())
     view = view.as(type);
   if (Attribute record = op->getAttr(kTensorAttrName)) {
-    view = graph.resolve(view);
-    graph.adopt(view, decode<Tensor>(record, kTensorAttrName),
-                getStoredShape(result));
+    view = graph.adopt(graph.resolve(view),
+                       decode<Tensor>(record, kTensorAttrName),
+                       getStoredShape(result));
   }
   views[result] = view;
 }

@@ -46,28 +46,31 @@ Tensor GraphBuilder::complete(Tensor record, TensorType type,
   return {};
 }
 
+std::optional<int32_t> GraphBuilder::findImported(const Tensor &tensor) const {
+  auto known = idOfImported.find(tensor.index);
+  if (known == idOfImported.end())
+    return std::nullopt;
+  // It has no data if it is an f16 constant that an operator widens.
+  const Tensor &other = graph.tensors[known->second];
+  if (other.name != tensor.name || other.type != tensor.type ||
+      (!other.data.empty() && other.data != tensor.data))
+    return std::nullopt;
+  return known->second;
+}
+
 View GraphBuilder::addTensor(TensorType type, Tensor record,
                              ArrayRef<int64_t> storedShape) {
-  if (auto known = idOfImported.find(record.index);
-      record.isMutable && known != idOfImported.end()) {
-    states[known->second].element = type.getElementType();
-    return {known->second, type};
-  }
-  return {addWhole(complete(std::move(record), type, storedShape),
-                   type.getElementType()),
-          type};
+  Tensor tensor = complete(std::move(record), type, storedShape);
+  int32_t id = tensor.isMutable || !tensor.data.empty()
+                   ? intern(tensor)
+                   : addWhole(std::move(tensor), nullptr);
+  states[id].element = type.getElementType();
+  return {id, type};
 }
 
 int32_t GraphBuilder::intern(const Tensor &tensor) {
-  if (auto known = idOfImported.find(tensor.index);
-      known != idOfImported.end()) {
-    // It has no data if it is an f16 constant that an operator widens.
-    const Tensor &other = graph.tensors[known->second];
-    if (other.name == tensor.name && other.type == tensor.type &&
-        (other.data.empty() || other.data == tensor.data))
-      return known->second;
-  }
-  return addWhole(tensor, /*element=*/nullptr);
+  std::optional<int32_t> known = findImported(tensor);
+  return known ? *known : addWhole(tensor, /*element=*/nullptr);
 }
 
 View GraphBuilder::addConstant(TensorType type, StringRef data) {
@@ -130,16 +133,21 @@ View GraphBuilder::resolve(View view) {
   return copy(*this, view);
 }
 
-void GraphBuilder::adopt(View view, Tensor record,
+View GraphBuilder::adopt(View view, Tensor record,
                          ArrayRef<int64_t> storedShape) {
-  if (graph.tensors[view.id].index >= 0 ||
-      (!states[view.id].isComputed && graph.tensors[view.id].data.empty()))
-    return;
+  if (graph.tensors[view.id].index >= 0)
+    return view;
+  // An operator that absorbed this constant may have added it already.
   record.data = graph.tensors[view.id].data;
+  if (!record.data.empty())
+    return addTensor(view.type, std::move(record), storedShape);
+  if (!states[view.id].isComputed)
+    return view;
   if (record.index >= 0)
     idOfImported.try_emplace(record.index, view.id);
   Tensor adopted = complete(std::move(record), view.type, storedShape);
   graph.tensors[view.id] = std::move(adopted);
+  return view;
 }
 
 void GraphBuilder::addOperator(Operator op) {
@@ -147,6 +155,7 @@ void GraphBuilder::addOperator(Operator op) {
     if (id >= 0)
       states[id].isComputed = true;
   graph.operators.push_back(std::move(op));
+  lastEmitted.reset();
   makeFusedOptions = nullptr;
 }
 
@@ -162,6 +171,7 @@ View GraphBuilder::emit(opcode::Code code, ArrayRef<View> inputs,
                         getVersion(code, graph.tensors[output.id]));
   op.options = options ? options : getEmptyOptions(getOptionsTag(code));
   addOperator(std::move(op));
+  lastEmitted = output.id;
   return output;
 }
 
@@ -173,13 +183,8 @@ View GraphBuilder::emitFusable(opcode::Code code, ArrayRef<View> inputs,
   return output;
 }
 
-bool GraphBuilder::isLastResult(View view) const {
-  return !graph.operators.empty() &&
-         ArrayRef(graph.operators.back().outputs) == ArrayRef(view.id);
-}
-
 bool GraphBuilder::fuse(View view, int8_t activation) {
-  if (!makeFusedOptions || !isLastResult(view) ||
+  if (!makeFusedOptions || lastEmitted != view.id ||
       graph.tensors[view.id].index >= 0 ||
       states[view.id].element != view.getElement())
     return false;
@@ -220,7 +225,7 @@ static bool isSameConstant(const Tensor &imported, const Tensor &made,
 }
 
 void GraphBuilder::applyOrigin(View view, const Origin &origin) {
-  if (!isLastResult(view) || graph.operators.back().code != origin.code)
+  if (lastEmitted != view.id || graph.operators.back().code != origin.code)
     return;
   Operator &op = graph.operators.back();
   op.debugIndex = origin.debugIndex;
@@ -259,7 +264,7 @@ void GraphBuilder::addOutput(View view, Tensor record,
   if (!isSame && (!states[view.id].isComputed || states[view.id].isOutput ||
                   graph.tensors[view.id].isMutable))
     view = copy(*this, view);
-  adopt(view, record, storedShape);
+  view = adopt(view, record, storedShape);
   Tensor &tensor = graph.tensors[view.id];
   tensor.name = record.name;
   if (record.index >= 0)

@@ -52,7 +52,7 @@ public:
   /// Sets what the names of new tensors start with.
   void setNamePrefix(StringRef prefix) { namePrefix = prefix; }
 
-  /// Adds a tensor from a record. A mutable one is added only once.
+  /// Adds a tensor from a record. A mutable or constant one is added once.
   View addTensor(TensorType type, Tensor record = {},
                  ArrayRef<int64_t> storedShape = {});
 
@@ -75,7 +75,7 @@ public:
   View unwrap(View view) const;
 
   /// Gives the tensor its imported identity, unless it has one.
-  void adopt(View view, Tensor record, ArrayRef<int64_t> storedShape);
+  View adopt(View view, Tensor record, ArrayRef<int64_t> storedShape);
 
   void addOperator(Operator op);
 
@@ -116,7 +116,7 @@ private:
 
   int32_t addWhole(Tensor tensor, Type element);
   Tensor complete(Tensor record, TensorType type, ArrayRef<int64_t> stored);
-  bool isLastResult(View view) const;
+  std::optional<int32_t> findImported(const Tensor &tensor) const;
 
   llvm::StringSaver &saver;
   std::string problem;
@@ -124,6 +124,8 @@ private:
   Subgraph graph;
   std::vector<State> states;
   DenseMap<int64_t, int32_t> idOfImported;
+  /// The result of the last operator, if `emit` made that.
+  std::optional<int32_t> lastEmitted;
   /// Set while the last operator can take an activation.
   std::function<RawTable(int8_t)> makeFusedOptions;
 };

@@ -72,8 +72,10 @@ void OperatorConverter::absorb(int32_t position) {
 std::optional<SmallVector<int64_t>>
 OperatorConverter::absorbIntegers(int32_t position) {
   const Tensor &tensor = getTensor(op.inputs[position]);
-  if (importer.getConstantData(tensor.index).empty() &&
-      !llvm::is_contained(tensor.shape, 0))
+  TensorType type = importer.getType(tensor.index);
+  bool isEmpty = type.hasStaticShape() && type.getNumElements() == 0 &&
+                 !importer.getProducer(tensor.index);
+  if (!isEmpty && importer.getConstantData(tensor.index).empty())
     return std::nullopt;
   std::optional<SmallVector<int64_t>> values = getIntegers(tensor);
   if (values)

@@ -133,6 +133,19 @@ def test_tensors():
     assert_survives(model, *CLEAN_UP)
 
 
+def test_constant_shared_with_an_opaque_operator():
+    for metadata in ("mine", "COMPRESSION_METADATA"):
+        model = tfl.Model()
+        model.metadata(metadata, b"data")
+        x = model.input([1, 4, 4, 2])
+        mean = model.reduce("MEAN", x, [1, 2])
+        inputs = model.graph.operators[0].inputs
+        for name in ("SUM", "REDUCE_MAX", "REDUCE_MIN"):
+            model.output(model.op(name, inputs, model.like(mean)))
+        model.output(mean)
+        assert_survives(model)
+
+
 def test_wrong_or_missing_stored_shapes():
     model = tfl.Model()
     x = model.op("Mine", [model.input([1, 4, 4, 2])])
