@@ -206,10 +206,15 @@ struct PoolToAffinePass
     SmallVector<ReduceWindowOp> ops;
     getOperation().walk([&](ReduceWindowOp op) { ops.push_back(op); });
     SymbolTableCollection symbols;
-    for (ReduceWindowOp op : ops)
-      replaceWithKernel(
-          op, symbols.getSymbolTable(SymbolTable::getNearestSymbolTable(op)),
-          *options, threads);
+    for (ReduceWindowOp op : ops) {
+      Operation *table = SymbolTable::getNearestSymbolTable(op);
+      if (!table) {
+        emitError(op.getLoc(), "cannot call a kernel from inside an op of an "
+                               "unregistered dialect");
+        return signalPassFailure();
+      }
+      replaceWithKernel(op, symbols.getSymbolTable(table), *options, threads);
+    }
   }
 };
 } // namespace

@@ -37,16 +37,17 @@ int64_t Sliding::getWindowVolume() const {
   return volume;
 }
 
+/// Numbers of 31 bits keep all of a window's arithmetic from overflowing.
+static bool isValid(const WindowAxis &axis) {
+  return std::min({axis.size, axis.stride, axis.dilation}) >= 1 &&
+         std::min(axis.padBefore, axis.padAfter) >= 0 &&
+         std::max({axis.size, axis.stride, axis.dilation, axis.padBefore,
+                   axis.padAfter}) <= INT32_MAX;
+}
+
 std::optional<SmallVector<int64_t>> Sliding::inferShape() const {
-  auto collect = [&](int64_t WindowAxis::*field) {
-    return llvm::map_to_vector(
-        axes, [&](const WindowAxis &axis) { return axis.*field; });
-  };
-  if (failed(WindowAttr::verify(
-          [] { return InFlightDiagnostic(); }, collect(&WindowAxis::size),
-          collect(&WindowAxis::stride), collect(&WindowAxis::dilation),
-          Padding::Explicit, collect(&WindowAxis::padBefore),
-          collect(&WindowAxis::padAfter), /*ceilMode=*/false)))
+  if (axes.size() > 3 || getWindowVolume() == INT64_MAX ||
+      !llvm::all_of(axes, isValid))
     return std::nullopt;
 
   SmallVector<int64_t> shape(input.getType().getShape());

@@ -50,7 +50,7 @@ static LogicalResult absorbPad(Sliding &sliding,
                                function_ref<bool(double)> isNeutral) {
   auto pad = sliding.input.getDefiningOp<tosa::PadOp>();
   SmallVector<int64_t> amounts;
-  if (!pad || !pad.getType().hasStaticShape() ||
+  if (!pad ||
       !tosa::getConstShapeValues(pad.getPadding().getDefiningOp(), amounts) ||
       getElementTypeOrSelf(pad.getInput1()) != pad.getType().getElementType() ||
       !isNeutral(toNumber(getUniformConstant(pad.getPadConst()),

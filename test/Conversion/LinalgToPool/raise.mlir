@@ -75,3 +75,11 @@ func.func @left_alone(%buffer: memref<1x8x2xf32>, %taps: memref<2xf32>, %out: me
   } -> tensor<1x7x2xf32>
   return
 }
+
+// CHECK-LABEL: @no_valid_window
+// CHECK-COUNT-2: linalg.pooling_nwc_max
+func.func @no_valid_window(%x: tensor<1x?x2xf32>, %none: tensor<0xf32>, %window: tensor<2xf32>, %init: tensor<1x3x2xf32>) {
+  %0 = linalg.pooling_nwc_max ins(%x, %none : tensor<1x?x2xf32>, tensor<0xf32>) outs(%init : tensor<1x3x2xf32>) -> tensor<1x3x2xf32>
+  %1 = linalg.pooling_nwc_max {strides = dense<4000000000000000000> : vector<1xi64>} ins(%x, %window : tensor<1x?x2xf32>, tensor<2xf32>) outs(%init : tensor<1x3x2xf32>) -> tensor<1x3x2xf32>
+  return
+}

@@ -67,7 +67,7 @@ def add_random_pool(program, with_pad):
     element = program.pick("f32", "f32", "f16", "bf16", "i8", "i8", "i8", "i16")
     is_max = program.pick(True, False, False)
     shape = (program.number(1, 2), *sizes, program.number(1, 5))
-    dynamic = () if with_pad else program.pick((), (), (0,))
+    dynamic = program.pick((), (), (0,))
     x = program.argument(program.data(shape, element, is_max), element, dynamic)
 
     zero_points = [
