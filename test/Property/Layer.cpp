@@ -22,7 +22,7 @@ Element Element::draw(Dice &dice, StringRef prefix) {
                      ? prefix.str()
                      : dice.pick({"f32", "f32", "f32", "f32", "f32", "f16",
                                   "bf16", "f64", "i8", "ui8", "si8", "i16",
-                                  "i32", "qi8", "qi8", "qu8", "qi16"});
+                                  "i32", "si32", "qi8", "qi8", "qu8", "qi16"});
   element.type = element.name;
   if (!element.isQuantized())
     return element;
@@ -30,12 +30,19 @@ Element Element::draw(Dice &dice, StringRef prefix) {
                    : element.name == "qi8" ? -128
                                            : -32768;
   int64_t highest = element.name == "qu8" ? 255 : -lowest - 1;
+  // Some types use fewer codes than their storage has.
+  if (dice.percent(10)) {
+    lowest += element.name == "qu8" ? 0 : 1;
+    highest -= dice.pick({0, 20});
+  }
   element.zeroPoint =
       dice.pick<int64_t>({0, lowest, highest, dice.between(lowest, highest)});
-  double scale =
-      dice.pick({1.0, 0.5, 0.0235, 4.0, 1e-4, dice.between(1, 999) / 1e3});
-  element.type = formatv("!quant.uniform<{0}:f32, {1:e6}:{2}>",
-                         element.name.substr(1), scale, element.zeroPoint);
+  double scale = dice.percent(10) ? dice.pick({1e-12, 1e-7, 1e5, 1e12})
+                                  : dice.pick({1.0, 0.5, 0.0235, 4.0, 1e-4,
+                                               dice.between(1, 999) / 1e3});
+  element.type = formatv("!quant.uniform<{0}<{1}:{2}>:f32, {3:e6}:{4}>",
+                         element.name.substr(1), lowest, highest, scale,
+                         element.zeroPoint);
   return element;
 }
 
@@ -164,7 +171,7 @@ static void drawFlags(Dice &dice, Layer &layer) {
   if (!op.starts_with("max_") && dice.percent(25))
     layer.settings += dice.pick(
         {" clamp<0, inf>", " clamp<0, 6>", " clamp<-1, 1>", " clamp<-inf, -2>",
-         isalpha(layer.element.type[0]) && !layer.element.isFloat()
+         !layer.element.isQuantized() && !layer.element.isFloat()
              ? " clamp<100, 300>"
              : " clamp<0.1, 2.7>"});
 }
