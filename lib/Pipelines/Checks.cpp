@@ -7,6 +7,7 @@
 #include "KernelABI.h"
 
 #include "PoolDialect/IR/PoolOps.h"
+#include "Steps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -116,6 +117,26 @@ LogicalResult pool::insertSizeChecks(ModuleOp module) {
       ops.push_back(op);
   });
   llvm::for_each(ops, checkOperandSizes);
+  return success();
+}
+
+Value pool::isAllocated(ImplicitLocOpBuilder &builder, Value allocation) {
+  Value address =
+      memref::ExtractAlignedPointerAsIndexOp::create(builder, allocation);
+  Value null = arith::ConstantIndexOp::create(builder, 0);
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, address,
+                               null);
+}
+
+LogicalResult pool::checkAllocations(ModuleOp module) {
+  module.walk([](memref::AllocOp allocation) {
+    if (!needsDeallocation(allocation))
+      return;
+    ImplicitLocOpBuilder builder(allocation.getLoc(),
+                                 allocation->getNextNode());
+    createCheck(builder, isAllocated(builder, allocation),
+                KernelStatus::OutOfMemory);
+  });
   return success();
 }
 

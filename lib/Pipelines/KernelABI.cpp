@@ -236,10 +236,6 @@ void WrapperBuilder::addAllocatingRunner(func::FuncOp runner) {
     auto memory = memref::AllocOp::create(
         builder, MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()),
         loadIndex(builder, table, plan.workspaceEntry));
-    Value allocated = arith::CmpIOp::create(
-        builder, arith::CmpIPredicate::ne,
-        memref::ExtractAlignedPointerAsIndexOp::create(builder, memory),
-        arith::ConstantIndexOp::create(builder, 0));
     auto runAndFree = [&] {
       operands.push_back(viewWithSizes(
           builder, memory, getBytesType(entry.getContext()), nullptr, 0));
@@ -247,7 +243,7 @@ void WrapperBuilder::addAllocatingRunner(func::FuncOp runner) {
       memref::DeallocOp::create(builder, memory);
       return call.getResult(0);
     };
-    return createChoice(builder, allocated, runAndFree, [&] {
+    return createChoice(builder, isAllocated(builder, memory), runAndFree, [&] {
       return createStatus(KernelStatus::OutOfMemory);
     });
   };

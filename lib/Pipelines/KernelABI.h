@@ -42,6 +42,12 @@ void buildKernelPipeline(OpPassManager &passes, const LoweringOptions &options,
 /// On buffers: asserts that the dynamic sizes of each op's operands agree.
 LogicalResult insertSizeChecks(ModuleOp module);
 
+/// Asserts that the allocations outside the workspace succeed.
+LogicalResult checkAllocations(ModuleOp module);
+
+/// Builds whether `malloc` found memory for `allocation`.
+Value isAllocated(ImplicitLocOpBuilder &builder, Value allocation);
+
 /// On buffers: wraps the module's one public function in the C functions.
 LogicalResult createKernelFunctions(ModuleOp module, StringRef symbol,
                                     const llvm::Triple &triple);

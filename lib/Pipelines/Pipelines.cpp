@@ -106,15 +106,16 @@ static void addKernels(OpPassManager &passes, const LoweringOptions &options) {
 }
 
 static void addDeallocation(OpPassManager &passes) {
-  bufferization::buildBufferDeallocationPipeline(passes, {});
-  passes.addPass(createConvertBufferizationToMemRefPass());
+  passes.addPass(createStep("MarkExplicitFrees", markExplicitFrees));
+  passes.addPass(createGuardedSteps(
+      "Deallocate", needsDeallocation, [](OpPassManager &pm) {
+        bufferization::buildBufferDeallocationPipeline(pm, {});
+        pm.addPass(createConvertBufferizationToMemRefPass());
+      }));
 }
 
 /// Takes structured ops on buffers to branches.
 static void addLoops(OpPassManager &passes, const LoweringOptions &options) {
-  passes.addPass(createStep("MarkExplicitFrees", markExplicitFrees));
-  passes.addPass(
-      createGuardedSteps("Deallocate", needsDeallocation, addDeallocation));
   passes.addPass(createStep("ExpandStridedCopies", expandStridedCopies));
   passes.addPass(createConvertLinalgToLoopsPass());
   passes.addPass(createStep("LowerDynamicExpansions", lowerDynamicExpansions));
@@ -187,6 +188,7 @@ void pool::buildPoolToLLVMPipeline(OpPassManager &passes,
         moveResultsToArguments(function);
     return success();
   }));
+  addDeallocation(passes);
   addLoops(passes, options);
   addLLVMDialect(passes, options, /*hasF16Conversions=*/true);
 }
@@ -202,6 +204,8 @@ void pool::buildKernelPipeline(OpPassManager &passes,
       [symbol = kernel.symbol, triple = getTriple(options)](ModuleOp module) {
         return createKernelFunctions(module, symbol, triple);
       }));
+  addDeallocation(passes);
+  passes.addPass(createStep("CheckAllocations", checkAllocations));
   addLoops(passes, options);
   passes.addPass(createStep("ReturnFailedAssertions", returnFailedAssertions));
   addLLVMDialect(passes, options, kernel.hasF16Conversions);
