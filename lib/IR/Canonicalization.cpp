@@ -117,17 +117,22 @@ struct DropIdleSetting : PoolPattern {
 };
 
 struct DropUnitPool : PoolPattern {
-  using PoolPattern::PoolPattern;
+  /// A float sum starts from +0, so without it a lone -0 keeps its sign.
+  DropUnitPool(MLIRContext *context, bool ofFloatSums)
+      : PoolPattern(context), ofFloatSums(ofFloatSums) {}
 
   LogicalResult matchAndRewrite(PoolingOpInterface pool,
                                 PatternRewriter &rewriter) const override {
-    if (!keepsLoneElement(pool) || !hasUnitWindow(pool) ||
-        pool.getClampAttr() ||
+    bool isFloatSum = hasFloatInput(pool) && !isa<MaxOp, MinOp>(pool);
+    if (isFloatSum != ofFloatSums || !keepsLoneElement(pool) ||
+        !hasUnitWindow(pool) || pool.getClampAttr() ||
         pool.getInput().getType() != pool->getResult(0).getType())
       return failure();
     rewriter.replaceOp(pool, pool.getInput());
     return success();
   }
+
+  bool ofFloatSums;
 };
 
 struct DropUnusedIndices : OpRewritePattern<MaxWithIndicesOp> {
@@ -191,14 +196,16 @@ struct FixAdaptiveWindow : OpRewritePattern<AdaptiveOp> {
 
 void pool::detail::populateExactCanonicalizations(RewritePatternSet &patterns) {
   patterns.add<DropIdleSetting, DropSign_L2Abs, DropSign_L2Neg, DropSign_LpAbs,
-               DropSign_LpNeg, DropUnitPool, DropUnusedIndices,
+               DropSign_LpNeg, DropUnusedIndices,
                FixAdaptiveWindow<AdaptiveAvgOp, AvgOp>,
                FixAdaptiveWindow<AdaptiveMaxOp, MaxOp>, SimplifyWindow,
                SortMeanAxes>(patterns.getContext());
+  patterns.add<DropUnitPool>(patterns.getContext(), /*ofFloatSums=*/false);
 }
 
 void PoolDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
   patterns.add<FuseRootMeanSquare>(getContext());
+  patterns.add<DropUnitPool>(getContext(), /*ofFloatSums=*/true);
   populateExactCanonicalizations(patterns);
 }

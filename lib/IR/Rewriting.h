@@ -100,7 +100,7 @@ private:
   NamedAttrList settings;
 };
 
-/// Adds the canonicalization patterns but for the L2 fusion, which rounds.
+/// Adds the canonicalization patterns that keep every bit.
 void populateExactCanonicalizations(RewritePatternSet &patterns);
 
 } // namespace mlir::pool::detail

@@ -116,6 +116,13 @@ func.func @unit_average(%x: !q) -> !q {
   return %0 : !q
 }
 
+// CHECK-LABEL: @unit_sum(
+// CHECK-NEXT: return %arg0
+func.func @unit_sum(%x: !x) -> !x {
+  %0 = pool.sum %x window<size = [1]> : !x -> !x
+  return %0 : !x
+}
+
 // CHECK-LABEL: @unit_mean(
 // CHECK-NEXT: return %arg0
 func.func @unit_mean(%x: !x) -> !x {

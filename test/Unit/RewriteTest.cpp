@@ -250,7 +250,7 @@ TEST(RewriteTest, FuseL2) {
 
 TEST(RewriteTest, FuseLp) {
   checkRule("FuseLp", Grade::Rounding, [](RandomProgram &p) {
-    Tensor x = p.input(p.pick({"f32", "f64"}));
+    Tensor x = p.input(p.pickFloatType());
     if (p.oneIn(2))
       x = p.unary("math.absf", x);
     double power = p.pick({1.0, 1.5, 2.0, 3.0, 4.0});
@@ -263,7 +263,7 @@ TEST(RewriteTest, FuseLp) {
 
 TEST(RewriteTest, TradeDivisor) {
   checkRule("TradeDivisor", Grade::Rounding, [](RandomProgram &p) {
-    Tensor x = p.input(p.pick({"f32", "f64"}));
+    Tensor x = p.input(p.pickFloatType());
     StringRef kind = p.pick({"avg", "sum", "l2", "lp p = 2.0"});
     auto window = p.anyWindow();
     double factor = 1;
@@ -322,7 +322,7 @@ TEST(RewriteTest, SinkMonotone) {
 TEST(RewriteTest, SinkAffine) {
   for (Grade grade : {Grade::Rounding, Grade::FastMath})
     checkRule("SinkAffine", grade, [](RandomProgram &p) {
-      Tensor x = anyAffine(p, p.input(p.pick({"f32", "f64"})));
+      Tensor x = anyAffine(p, p.input(p.pickFloatType()));
       p.output(p.oneIn(4)   ? p.mean(x, p.getSpatialAxes(), p.oneIn(2))
                : p.oneIn(4) ? p.adaptive("adaptive_avg", x)
                             : p.anyPool("avg", x));
@@ -379,7 +379,7 @@ TEST(RewriteTest, MergeExtrema) {
 
 TEST(RewriteTest, MergeSums) {
   checkRule("MergeSums", Grade::Rounding, [](RandomProgram &p) {
-    Tensor x = p.input(p.pick({"f32", "f64"}));
+    Tensor x = p.input(p.pickFloatType());
     p.output(stackOfTiles(p, p.pick({"avg", "sum", "l2", "lp p = 3.0"}), x));
   });
   checkRule("MergeSums", Grade::Codes, [](RandomProgram &p) {

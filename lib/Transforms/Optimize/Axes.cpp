@@ -178,19 +178,20 @@ struct ReplaceUnitPool : OpInterfaceRewritePattern<PoolingOpInterface> {
     RuleRewriter &rewriter = RuleRewriter::from(base);
     Value input = pool.getInput();
     Value result = pool->getResult(0);
-    if (!isa<L2Op, LpOp, MaxOp, MinOp>(pool) || !hasUnitWindow(pool) ||
+    if (!getPool(result) || !hasFloatElements(result) || !hasUnitWindow(pool) ||
         pool.getClampAttr() || input.getType() != result.getType())
       return failure();
 
-    if (!isExtremum(pool)) {
-      if (!rewriter.allowsRounding(result))
-        return failure();
+    if (!isExtremum(pool) && !rewriter.allowsRounding(result))
+      return failure();
+    if (pool.getIgnoreNan() && getBounds(input).mayBeNan &&
+        !rewriter.allows(Inexactness::FastMath,
+                         "a NaN would no longer become an infinity"))
+      return failure();
+
+    if (isa<L2Op, LpOp>(pool)) {
       input = math::AbsFOp::create(rewriter, pool.getLoc(), input);
       inheritAttributes(input, result);
-    } else if (pool.getIgnoreNan() && getBounds(input).mayBeNan &&
-               !rewriter.allows(Inexactness::FastMath,
-                                "a NaN would no longer become an infinity")) {
-      return failure();
     }
     rewriter.replaceOp(pool, input);
     return success();

@@ -26,6 +26,10 @@ bool pool::detail::hasFloatElements(Value tensor) {
   return isa<FloatType>(getElementTypeOrSelf(tensor));
 }
 
+bool pool::detail::hasWideFloatElements(Value tensor) {
+  return isa<Float32Type, Float64Type>(getElementTypeOrSelf(tensor));
+}
+
 std::optional<double> pool::detail::getConstant(Value value) {
   Type element = getElementTypeOrSelf(value);
   if (!isPoolableElement(element))
@@ -42,11 +46,18 @@ std::optional<double> pool::detail::getConstant(Value value) {
   return std::nullopt;
 }
 
-double pool::detail::roundToElement(Value tensor, double real) {
+/// Returns `real` rounded to the element type of `tensor`: a float or a code.
+static double roundToElement(Value tensor, double real) {
   Type element = getElementTypeOrSelf(tensor);
   return isa<FloatType>(element)
              ? FloatAttr::get(element, real).getValueAsDouble()
              : getNearestCode(element, real);
+}
+
+bool pool::detail::standsFor(std::optional<double> constant, double real,
+                             Value tensor) {
+  return constant ==
+         (hasWideFloatElements(tensor) ? roundToElement(tensor, real) : real);
 }
 
 Value pool::detail::createSplat(OpBuilder &builder, Location loc, Value like,

@@ -16,11 +16,15 @@ namespace mlir::pool::detail {
 
 bool hasFloatElements(Value tensor);
 
+/// Returns whether `tensor` is of f32 or f64, where one more rounding is lost
+/// in the error that a pool may have anyway.
+bool hasWideFloatElements(Value tensor);
+
 /// Returns the number or the code that a scalar or a splat constant holds.
 std::optional<double> getConstant(Value value);
 
-/// Returns `real` rounded to the element type of `tensor`: a float or a code.
-double roundToElement(Value tensor, double real);
+/// Returns whether a `constant` of `tensor`'s type can be taken for `real`.
+bool standsFor(std::optional<double> constant, double real, Value tensor);
 
 /// Builds a float tensor of the type and the sizes of `like`.
 Value createSplat(OpBuilder &builder, Location loc, Value like, double value);

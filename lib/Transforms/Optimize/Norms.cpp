@@ -28,8 +28,8 @@ static bool isSquare(RuleRewriter &rewriter, Value value) {
 
 static bool undoesPower(RuleRewriter &rewriter, Value root, Value power) {
   std::optional<Power> outer = matchPower(root);
-  double inverse = roundToElement(root, 1 / matchPower(power)->exponent);
-  return rewriter.require(outer && outer->exponent == inverse,
+  double inverse = 1 / matchPower(power)->exponent;
+  return rewriter.require(outer && standsFor(outer->exponent, inverse, root),
                           "the two exponents are not reciprocal");
 }
 
@@ -119,10 +119,9 @@ static bool isDivisorFactor(RuleRewriter &, Value product, Value value,
   double taps = llvm::product_of(pool.getWindowAttr().getSize());
   double divisor = isa<L2Op, LpOp>(pool) ? std::sqrt(taps) : taps;
   bool multiplies = isa<arith::MulFOp>(product.getDefiningOp());
-  return getConstant(factor) ==
-         roundToElement(value, isa<AvgOp, L2Op>(pool) == multiplies
-                                   ? divisor
-                                   : 1 / divisor);
+  return standsFor(getConstant(factor),
+                   isa<AvgOp, L2Op>(pool) == multiplies ? divisor : 1 / divisor,
+                   value);
 }
 
 static bool hasFixedDivisor(Value value) {

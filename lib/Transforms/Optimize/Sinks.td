@@ -58,15 +58,19 @@ foreach pool = extrema in {
       : Sinks<pool, (Pool_DequantizeOp:$f $x), [(HasNoEmptyWindow $pool)]>;
 }
 
+def IsWide : Require<"hasWideFloatElements($0)",
+                     "a half type would round the result twice">;
+
 // avg(a·x + b) = a·avg(x) + b
 foreach pool = [Pool_AvgOp, Pool_AdaptiveAvgOp, Pool_MeanOp] in {
-  defm SinkAffine_#pool : SinksScale<pool, [(MayRound $pool)]>;
+  defm SinkAffine_#pool : SinksScale<pool, [(IsWide $pool), (MayRound $pool)]>;
   defm SinkAffine_#pool : SinksShift<pool, [
     (Require<"!getPool($0).getCountIncludePad()",
              "the padding that is counted would get the offset too"> $pool),
-    (HasNoEmptyWindow $pool), (MayCancel $pool)]>;
+    (HasNoEmptyWindow $pool), (IsWide $pool), (MayCancel $pool)]>;
 }
-defm SinkAffine_Sum : SinksScale<Pool_SumOp, [(MayRound $pool)]>;
+defm SinkAffine_Sum
+    : SinksScale<Pool_SumOp, [(IsWide $pool), (MayRound $pool)]>;
 
 def RestoresCodes : Check<"restoresCodes", 2>;
 

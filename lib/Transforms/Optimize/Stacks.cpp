@@ -251,8 +251,8 @@ struct SplitWindow : OpInterfaceRewritePattern<PoolingOpInterface> {
     if (!isCheaper(rewriter, {placed, placeAfter(placed, second)}, place(pool)))
       return failure();
     if (!isExtremum(pool) &&
-        !(rewriter.require(hasFloatElements(result),
-                           "integers would round or saturate twice") &&
+        !(rewriter.require(hasWideFloatElements(result),
+                           "a narrow type would round twice") &&
           rewriter.allowsRounding(result)))
       return failure();
 

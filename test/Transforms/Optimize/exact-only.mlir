@@ -41,6 +41,12 @@ func.func @l2(%x: !x) -> !h {
   return %2 : !h
 }
 
+func.func @lone_negative_zero(%x: !x) -> !x {
+  // expected-remark @below {{missed ReplaceUnitPool: the last bits may change}}
+  %0 = pool.avg %x window<size = [1]> : !x -> !x
+  return %0 : !x
+}
+
 func.func @relu(%x: !x) -> !h {
   %zero = arith.constant dense<0.0> : !h
   %0 = pool.max %x window<size = [2], strides = [2]> : !x -> !h

@@ -33,7 +33,7 @@ func.func @split(%x: !image) -> !image {
 }
 
 func.func @integers(%x: tensor<1x8x8x2xi8>) -> tensor<1x8x8x2xi8> {
-  // expected-remark @below {{missed SplitWindow: integers would round or saturate twice}}
+  // expected-remark @below {{missed SplitWindow: a narrow type would round twice}}
   %0 = pool.avg %x window<size = [7, 5], padding = same> : tensor<1x8x8x2xi8> -> tensor<1x8x8x2xi8>
   return %0 : tensor<1x8x8x2xi8>
 }

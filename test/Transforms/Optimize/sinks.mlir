@@ -80,6 +80,14 @@ func.func @scale_behind_average(%x: !x) -> !h {
   return %1 : !h
 }
 
+func.func @half_type(%x: tensor<1x8x1xf16>) -> tensor<1x4x1xf16> {
+  %three = arith.constant dense<3.0> : tensor<1x8x1xf16>
+  %0 = arith.mulf %x, %three : tensor<1x8x1xf16>
+  // expected-remark @below {{missed SinkAffine: a half type would round the result twice}}
+  %1 = pool.avg %0 window<size = [2], strides = [2]> : tensor<1x8x1xf16> -> tensor<1x4x1xf16>
+  return %1 : tensor<1x4x1xf16>
+}
+
 func.func @offset_blocked(%x: !x) -> (!y, !y, !y, !y) {
   %three = arith.constant dense<3.0> : !x
   %0 = arith.addf %x, %three : !x
