@@ -163,18 +163,28 @@ def _validate(layer: Layer) -> None:
     require(min(layer.output) > 0, "the window fits the padded input")
 
 
+def _parse(entry: Any, group: str) -> Layer:
+    required = ["name", "op", "type", "layout", "input"]
+    optional = ["window", "strides", "padding", "dynamic"]
+    keys = set(entry) if isinstance(entry, dict) else set()
+    if not set(required) <= keys <= {*required, *optional}:
+        raise ValueError(
+            f"a layer has the keys {', '.join(required)} and may have "
+            f"{', '.join(optional)}; found {json.dumps(entry)}"
+        )
+    layer = Layer(**{key: _frozen(entry[key]) for key in keys}, group=group)
+    _validate(layer)
+    return layer
+
+
 def load_layers(path: Path) -> list[Layer]:
     """Reads a list of layers, or an object that has such a list for each group."""
     try:
         content = json.loads(path.read_bytes())
         groups = content if isinstance(content, dict) else {"further": content}
-        layers = [
-            Layer(**{key: _frozen(entry[key]) for key in entry}, group=group)
-            for group, entries in groups.items()
-            for entry in entries
-        ]
-        for layer in layers:
-            _validate(layer)
+        layers = [_parse(entry, group) for group in groups for entry in groups[group]]
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from error
+    if not layers:
+        raise ValueError(f"{path} lists no layer")
     return layers

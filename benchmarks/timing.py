@@ -10,6 +10,8 @@ from .layers import Array
 _ROUNDS = 12
 # Long enough to hide the clock, short enough that most samples are undisturbed.
 _SAMPLE_MICROSECONDS = 100
+# In a longer call, refilling the caches hardly counts.
+_WARM_UP_BELOW_MICROSECONDS = 20_000
 
 
 class Failure(Exception):
@@ -37,7 +39,7 @@ class _Sampler:
 
     def sample_for(self, microseconds: float) -> None:
         estimate = max(min(self.samples), 0.05)
-        if estimate < microseconds:
+        if estimate < _WARM_UP_BELOW_MICROSECONDS:
             # The others have had the caches and the branch predictor.
             self._runner.time(1)
         repeats = math.ceil(_SAMPLE_MICROSECONDS / estimate)

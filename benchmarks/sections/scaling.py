@@ -79,7 +79,7 @@ def measure_batch(context: Context) -> Section:
             work = Workload(job.layer)
             runners["Ours" + suffix] = [context.compiled(job, work)]
             runners["Floor" + suffix] = context.harness.floors(work)
-        times = race(runners, context.budget / 2)
+        times = race(runners, context.budget)
         ours, floor = (times[f"{who}, 10x"] / times[who] for who in ("Ours", "Floor"))
         return times | {ratio: ours / floor}
 
