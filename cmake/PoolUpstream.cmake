@@ -9,15 +9,19 @@ if(NOT TARGET PoolDialect::Upstream)
   target_include_directories(PoolDialect::Upstream INTERFACE
     ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
   target_compile_features(PoolDialect::Upstream INTERFACE cxx_std_17)
+  # libMLIR.so lacks the C API. Its target would bring a second MLIR along, as
+  # would the JIT's, so these two are named by their files.
+  get_target_property(pool_mlir_capi MLIRCAPIIR LOCATION)
   if(POOL_LINK_MLIR_DYLIB)
-    target_link_libraries(PoolDialect::Upstream INTERFACE MLIR LLVM)
-  else()
-    # The linker takes only what is used. The JIT is named by its file, because
-    # its target would bring libMLIR.so along.
     target_link_libraries(PoolDialect::Upstream INTERFACE
-      $<TARGET_FILE:MLIRExecutionEngine> MLIRExecutionEngineUtils
+      ${pool_mlir_capi} MLIR LLVM)
+  else()
+    # The linker takes only what is used.
+    get_target_property(pool_mlir_jit MLIRExecutionEngine LOCATION)
+    target_link_libraries(PoolDialect::Upstream INTERFACE
+      ${pool_mlir_capi} ${pool_mlir_jit} MLIRExecutionEngineUtils
       MLIRRegisterAllDialects MLIRRegisterAllExtensions MLIRRegisterAllPasses
-      MLIRToLLVMIRTranslationRegistration MLIRCAPIIR MLIROptLib
-      MLIRTranslateLib MLIRLspServerLib LLVM)
+      MLIRToLLVMIRTranslationRegistration MLIROptLib MLIRTranslateLib
+      MLIRLspServerLib LLVM)
   endif()
 endif()

@@ -11,11 +11,8 @@ add_pool_executable(pool-unit-tests ${unit_tests}
   LINK PoolExecution PoolReference GTest::gtest_main)
 target_include_directories(pool-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
-# libMLIR.so lacks MLIR's C API. Its archive is named by file, because the
-# target would bring a second copy of MLIR along.
 add_executable(pool-capi-test CAPI/capi.c)
-target_link_libraries(pool-capi-test PRIVATE
-  $<TARGET_FILE:MLIRCAPIIR> PoolCAPI)
+target_link_libraries(pool-capi-test PRIVATE PoolCAPI)
 add_subdirectory(Fuzz)
 
 add_pool_executable(pool-property-test
