@@ -59,6 +59,10 @@ def draw_layer(rng, dtype):
     return Op(text, x, element_type(dtype, quant), dynamic_axes=dynamic)
 
 
+def divides_integers(layer):
+    return layer.x.dtype.kind != "f" and ("avg" in layer.text or "mean" in layer.text)
+
+
 def write_caller(layers, expected):
     """Returns a program that reads the inputs and writes the outputs, as bytes."""
     arrays = [layer.x for layer in layers] + expected
@@ -81,6 +85,9 @@ def write_caller(layers, expected):
 def check_target(rng, triple, flags, emulator):
     first = rng.randrange(len(DTYPES))
     layers = [draw_layer(rng, DTYPES[(first + i) % len(DTYPES)]) for i in range(LAYERS)]
+    if "--features=+v" in flags:
+        # qemu 7.2 itself crashes on vfcvt.rtz, which integer averages can use.
+        layers = [layer for layer in layers if not divides_integers(layer)]
     results = run_ops(layers, engine="reference")
     expected = [array for arrays in results for array in arrays]
     Path("kernel.mlir").write_text(function_of(layers))
