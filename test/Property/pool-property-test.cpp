@@ -59,7 +59,7 @@ static constexpr unsigned kSecondsPerCase = 300;
 
 static LoweringOptions drawTunedOptions(Dice &dice, unsigned number) {
   static const char *const kSchedules[] = {"", "tile", "slide",
-                                           "", "line", "reduce"};
+                                           "", "line", "scan", "reduce"};
   LoweringOptions options;
   options.schedule = onlySchedule.getNumOccurrences()
                          ? onlySchedule.getValue()

@@ -41,8 +41,8 @@ def ConvertPoolToAffinePass
     Option<"maxStack", "max-stack", "int64_t", "131072",
            "The bytes of scratch memory that a kernel may take on the stack">,
     Option<"schedule", "schedule", "std::string", "",
-           "Use this schedule wherever it applies: tile, slide, line "
-           "or reduce">,
+           "Use this schedule wherever it applies: tile, slide, line, "
+           "scan or reduce">,
   ];
   let dependentDialects = ["::mlir::pool::PoolDialect",
                            "::mlir::affine::AffineDialect",

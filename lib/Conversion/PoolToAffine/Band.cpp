@@ -64,6 +64,15 @@ void Band::write(Index row, Index offset, Lanes lanes, Partial partial,
                partial, counts);
 }
 
+void pool::forEachChannelVector(Kernel &kernel, int64_t channels, int64_t width,
+                                function_ref<void(Index, Index, Lanes)> body) {
+  int64_t active = std::min(channels, width);
+  kernel.loops.forRange(0, channels, width, [&](Index slot) {
+    body(channels % active == 0 ? slot : min(slot, channels - active), slot,
+         {width, active});
+  });
+}
+
 SmallVector<ChannelVector> pool::splitChannels(int64_t channels,
                                                int64_t width) {
   SmallVector<ChannelVector> vectors;

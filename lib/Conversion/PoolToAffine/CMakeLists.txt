@@ -11,6 +11,7 @@ add_pool_library(PoolToAffine
   Plan.cpp
   PoolToAffine.cpp
   ReduceSchedule.cpp
+  ScanSchedule.cpp
   SlideSchedule.cpp
   TapLoop.cpp
   TileSchedule.cpp

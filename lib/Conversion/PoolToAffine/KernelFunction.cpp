@@ -62,6 +62,8 @@ static void emitPlan(Kernel &kernel, Nest nest, const Plan &plan,
     return emitSlideSchedule(kernel, *SlidingNest::match(nest), plan);
   case Schedule::Line:
     return emitLineSchedule(kernel, *SlidingNest::match(nest), plan, scratch);
+  case Schedule::Scan:
+    return emitScanSchedule(kernel, *SlidingNest::match(nest), plan, scratch);
   case Schedule::Reduce:
     return emitReduceSchedule(kernel, nest, plan, scratch);
   }

@@ -16,18 +16,16 @@ namespace {
 class Line {
 public:
   Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan, Value scratch,
-       Band &band, Index origin, Index outputs);
+       Band *band, Index origin);
 
+  void fillPadding();
   void emitAcrossChannels(Index firstChannel, int64_t channels);
   void emitAlongRow();
 
 private:
   /// A vector of slack lies ahead of each row of the buffer.
   Index getRowOffset(Index row) { return row * plan.lineStride + plan.width; }
-  void fillPadding();
   void storeRows(ArrayRef<Partial> rows, Index offset);
-  void forEachVector(Index firstChannel, int64_t channels,
-                     function_ref<void(Index channel, Index slot, Lanes)> body);
 
   /// Emit a group of outputs from the `first` of the line on.
   void slideAcrossChannels(const Axis &axis, Index row, Index first,
@@ -38,7 +36,8 @@ private:
   const SlidingNest &nest;
   const Plan &plan;
   Value scratch;
-  Band &band;
+  /// Null if the line is only padded.
+  Band *band;
   Index origin;
   Index outputs;
   /// The input column of the first cell, and the number of cells.
@@ -51,9 +50,10 @@ private:
 } // namespace
 
 Line::Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
-           Value scratch, Band &band, Index origin, Index outputs)
+           Value scratch, Band *band, Index origin)
     : kernel(kernel), nest(nest), plan(plan), scratch(scratch), band(band),
-      origin(origin), outputs(outputs) {
+      origin(origin),
+      outputs(min(nest.columns.output - origin, plan.lineColumns)) {
   const Axis &axis = nest.columns;
   start = axis.getStart(origin);
   cells = axis.getCells(outputs);
@@ -81,17 +81,6 @@ void Line::storeRows(ArrayRef<Partial> rows, Index offset) {
                  offset + getRowOffset(row), plan.width);
 }
 
-/// A block's last vector may move back in the tensors, but not in the buffer.
-void Line::forEachVector(Index firstChannel, int64_t channels,
-                         function_ref<void(Index, Index, Lanes)> body) {
-  int64_t active = std::min(channels, plan.width);
-  kernel.loops.forRange(0, channels, plan.width, [&](Index slot) {
-    Index channel =
-        channels % active == 0 ? slot : min(slot, channels - active);
-    body(firstChannel + channel, slot, {plan.width, active});
-  });
-}
-
 void Line::slideAcrossChannels(const Axis &axis, Index row, Index first,
                                Index firstChannel, int64_t channels) {
   AxisTile counter(kernel, axis, origin + first, plan.columns, 1);
@@ -99,31 +88,34 @@ void Line::slideAcrossChannels(const Axis &axis, Index row, Index first,
                                         plan.channelBlock);
   Index base =
       getRowOffset(row) + first * (axis.window.stride * plan.channelBlock);
-  forEachVector(
-      firstChannel, channels, [&](Index channel, Index slot, Lanes lanes) {
-        Index target = (origin + first) * nest.channels + channel;
+  forEachChannelVector(
+      kernel, channels, plan.width,
+      [&](Index channel, Index slot, Lanes lanes) {
+        Index target =
+            (origin + first) * nest.channels + firstChannel + channel;
         auto read = [&](Index offset) {
           return Partials{
               {kernel.load(scratch, base + slot + offset, plan.width)}};
         };
         tile.slide(1, plan.width, read,
                    [&](int64_t column, ArrayRef<Partial> result) {
-                     band.write(row, target + column * nest.channels, lanes,
-                                result[0], counter.getCounts(column));
+                     band->write(row, target + column * nest.channels, lanes,
+                                 result[0], counter.getCounts(column));
                    });
       });
 }
 
 void Line::emitAcrossChannels(Index firstChannel, int64_t channels) {
   Loops &loops = kernel.loops;
-  fillPadding();
   loops.forRange(firstInside, endInside, 1, [&](Index cell) {
-    forEachVector(
-        firstChannel, channels, [&](Index channel, Index slot, Lanes lanes) {
-          storeRows(
-              band.reduceRows((start + cell) * nest.channels + channel, lanes),
-              cell * plan.channelBlock + slot);
-        });
+    forEachChannelVector(kernel, channels, plan.width,
+                         [&](Index channel, Index slot, Lanes lanes) {
+                           storeRows(
+                               band->reduceRows((start + cell) * nest.channels +
+                                                    firstChannel + channel,
+                                                lanes),
+                               cell * plan.channelBlock + slot);
+                         });
   });
 
   loops.forRange(0, plan.rows, 1, [&](Index row) {
@@ -146,7 +138,7 @@ void Line::slideAlongRow(const Axis &axis, Index row, Index first) {
   Index column = origin + first;
   windows.slide(line, axis.window, plan.columns)
       .forEachVector([&](int64_t element, Lanes lanes, Partial result) {
-        band.write(
+        band->write(
             row, column * channels + element, lanes, result,
             getLaneCounts(kernel, axis, column, channels, element, lanes));
       });
@@ -155,42 +147,47 @@ void Line::slideAlongRow(const Axis &axis, Index row, Index first) {
 void Line::emitAlongRow() {
   Loops &loops = kernel.loops;
   int64_t channels = plan.channelBlock;
-  fillPadding();
   // The last vector moves back to stay in the input's row, at most into the
   // buffer's slack.
   Index last = nest.getInputRowLength() - plan.width;
   loops.forRange((start + firstInside) * channels,
                  (start + endInside) * channels, plan.width, [&](Index wanted) {
                    Index offset = min(wanted, last);
-                   storeRows(band.reduceRows(offset, plan.width),
+                   storeRows(band->reduceRows(offset, plan.width),
                              offset - start * channels);
                  });
 
-  loops.forRange(0, plan.rows, 1, [&](Index row) {
-    loops.forBlocks(outputs, plan.columns, [&](Index first) {
-      separateBorders(
-          kernel, nest.columns, origin + first, plan.columns,
-          [&](const Axis &axis) { slideAlongRow(axis, row, first); });
-    });
-  });
-}
-
-static void emitLine(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
-                     Value scratch, Band &band, Index origin, Index outputs) {
-  Line line(kernel, nest, plan, scratch, band, origin, outputs);
-  if (plan.laneAxis == LaneAxis::Row)
-    return line.emitAlongRow();
-  int64_t block = getChannelBlock(nest.channels, plan);
-  kernel.loops.forBlocks(nest.channels, block, [&](Index first) {
-    line.emitAcrossChannels(first, block);
+  // The rows are the inner loop, as they share the counts of their lanes.
+  loops.forBlocks(outputs, plan.columns, [&](Index first) {
+    separateBorders(kernel, nest.columns, origin + first, plan.columns,
+                    [&](const Axis &axis) {
+                      loops.forRange(0, plan.rows, 1, [&](Index row) {
+                        slideAlongRow(axis, row, first);
+                      });
+                    });
   });
 }
 
 void pool::emitLineSchedule(Kernel &kernel, const SlidingNest &nest,
                             const Plan &plan, Value scratch) {
-  Band::forEach(kernel, nest, plan.rows, Blocks{plan.lineColumns, plan.columns},
-                [&](Band &band, Index origin) {
-                  emitLine(kernel, nest, plan, scratch, band, origin,
-                           min(nest.columns.output - origin, plan.lineColumns));
-                });
+  Loops &loops = kernel.loops;
+  // If one line holds a whole row, its padding never changes.
+  Value isWholeRow = loops.isAtMost(nest.columns.output, plan.lineColumns);
+  loops.when(
+      isWholeRow,
+      [&] { Line(kernel, nest, plan, scratch, nullptr, 0).fillPadding(); },
+      [] {});
+
+  auto emitLine = [&](Band &band, Index origin) {
+    Line line(kernel, nest, plan, scratch, &band, origin);
+    loops.when(isWholeRow, [] {}, [&] { line.fillPadding(); });
+    if (plan.laneAxis == LaneAxis::Row)
+      return line.emitAlongRow();
+    int64_t block = getChannelBlock(nest.channels, plan);
+    loops.forBlocks(nest.channels, block, [&](Index first) {
+      line.emitAcrossChannels(first, block);
+    });
+  };
+  Band::forEach(kernel, nest, plan.rows, Blocks(plan.lineColumns, plan.columns),
+                emitLine);
 }

@@ -61,6 +61,10 @@ public:
   void planSliding(std::optional<int64_t> channels, SmallVector<Plan> &plans);
   void planReduction(SmallVector<Plan> &plans);
   bool canSlide() const;
+  int64_t getSpreadChannels() const {
+    return kPageBytes / 4 / options.elementBytes;
+  }
+  int64_t assumedChannels = 0;
 
 private:
   bool allows(Schedule schedule) const {
@@ -75,11 +79,12 @@ private:
   }
   /// Whether the pixels of a tile would crowd into a few sets of the L1 cache.
   bool isSpreadOut(std::optional<int64_t> channels) const {
-    return channels && *channels * options.elementBytes >= kPageBytes / 4;
+    return channels.value_or(assumedChannels) >= getSpreadChannels();
   }
 
   std::optional<Plan> planChannelTile(std::optional<int64_t> channels) const;
   std::optional<Plan> planSlide(std::optional<int64_t> channels) const;
+  std::optional<Plan> planScan(std::optional<int64_t> channels) const;
   std::optional<Plan> planRowTile(int64_t channels) const;
   std::optional<Plan> planChannelLine(std::optional<int64_t> channels) const;
   std::optional<Plan> planRowLine(int64_t channels, int64_t width,
@@ -169,7 +174,7 @@ std::optional<Plan> Planner::planSlide(std::optional<int64_t> channels) const {
   Plan plan{Schedule::Slide, LaneAxis::Channels,
             getChannelWidth(channels, lanes)};
   int64_t pixel =
-      channels ? llvm::divideCeil(*channels, plan.width) : INT32_MAX;
+      llvm::divideCeil(channels.value_or(assumedChannels), plan.width);
   int64_t stateVectors = target.registers * 3 / 4 / open;
   int64_t vectors = 0;
   if (open <= 2 && size <= 4 &&
@@ -220,7 +225,9 @@ std::optional<Plan> Planner::planRowTile(int64_t channels) const {
   plan.columns = std::max(vectors * lanes / channels, columns.getReachBefore());
   if (outputs < 2 * plan.columns)
     plan.columns = outputs;
-  else if (rows.kind == Axis::Kept && !options.forced)
+  // A few long rows are better cut into lines, which threads can share.
+  else if (rows.kind == Axis::Kept && cap(sliding->batch, 8) < 8 &&
+           !options.forced)
     return std::nullopt;
 
   int64_t pieces = llvm::divideCeil(
@@ -228,7 +235,11 @@ std::optional<Plan> Planner::planRowTile(int64_t channels) const {
   if (getOverlap(rows) > 1)
     plan.rows = balance(
         rows.output,
-        tune("T_R", std::min<int64_t>((target.registers - 8) / pieces, 8)));
+        tune("T_R", std::min<int64_t>(
+                        (target.registers - 8) / pieces,
+                        rows.window.stride > 1 && rows.window.size <= 3 ? 1
+                        : rows.window.size > 3                          ? 12
+                                                                        : 8)));
   return plan;
 }
 
@@ -247,6 +258,8 @@ int64_t Planner::getLineRows() const {
 /// Sizes the line buffer: within L1 unless that would spend too much on the
 /// columns that neighbouring lines share, and always within the stack limit.
 std::optional<Plan> Planner::fitLine(Plan plan) const {
+  const_cast<PlanOptions &>(options).maxScratchBytes =
+      tune("L_MAX", options.maxScratchBytes);
   const Axis &columns = sliding->columns;
   int64_t stride = columns.window.stride, span = columns.window.getSpan();
   // A vector of slack at both ends, and one to round up.
@@ -300,16 +313,45 @@ Planner::planChannelLine(std::optional<int64_t> channels) const {
   int64_t pixelBytes = plan.width * options.accumulatorBytes;
   int64_t rowBytes =
       plan.rows * pixelBytes * columns.getCells(cap(columns.output, 64));
-  int64_t vectors =
-      channels
-          ? balance(llvm::divideCeil(*channels, plan.width),
-                    tune("L_V", std::max((isSpreadOut(channels) ? 256 : 64) /
-                                             pixelBytes,
-                                         kLineBytes / rowBytes)))
-          : 1;
+  int64_t vectors = balance(
+      llvm::divideCeil(channels.value_or(assumedChannels), plan.width),
+      tune("L_V", std::max((isSpreadOut(channels) ? 256 : 64) / pixelBytes,
+                           kLineBytes / rowBytes)));
   plan.channelBlock = vectors * plan.width;
   plan.minChannels = plan.width;
   return fitLine(plan);
+}
+
+std::optional<Plan> Planner::planScan(std::optional<int64_t> channels) const {
+  const WindowAxis &window = sliding->rows.window;
+  const Axis &columns = sliding->columns;
+  if (window.stride > 1 || window.dilation > 1 || window.size > 128 ||
+      window.size < (options.forced ? 2 : 20))
+    return std::nullopt;
+  Plan plan{Schedule::Scan, LaneAxis::Channels,
+            getChannelWidth(channels, lanes)};
+  plan.columns = balance(
+      columns.output,
+      tune("L_C", std::min(std::max<int64_t>(getOverlap(columns) - 1, 4),
+                           target.registers / 2)));
+  int64_t vectorBytes = plan.width * options.accumulatorBytes;
+  int64_t slotVectors = tune("L_MAX", options.maxScratchBytes) /
+                            (vectorBytes * (window.size + 1)) -
+                        1;
+  if (slotVectors < plan.columns)
+    return std::nullopt;
+  int64_t vectors = balance(
+      llvm::divideCeil(channels.value_or(assumedChannels), plan.width),
+      std::min(tune("L_V", 256 / vectorBytes), slotVectors / plan.columns));
+  plan.channelBlock = vectors * plan.width;
+  plan.lineColumns =
+      plan.columns *
+      cap(divideCeil(columns.output.getConstant().value_or(INT32_MAX),
+                     plan.columns),
+          slotVectors / (vectors * plan.columns));
+  plan.lineStride = plan.lineColumns * plan.channelBlock + plan.width;
+  plan.scratchElements = (window.size + 1) * plan.lineStride;
+  return plan;
 }
 
 std::optional<Plan> Planner::planRowLine(int64_t channels, int64_t width,
@@ -335,6 +377,7 @@ void Planner::planSliding(std::optional<int64_t> channels,
   auto add = [&](std::optional<Plan> plan) {
     if (plan) {
       plan->exactChannels = channels;
+      plan->minChannels = assumedChannels;
       plans.push_back(*plan);
     }
     return plan.has_value();
@@ -342,7 +385,8 @@ void Planner::planSliding(std::optional<int64_t> channels,
   if (channels && !options.forced && prefersWindowLanes(*channels))
     return;
   if (!channels || !prefersRowLanes(*channels)) {
-    if (!(allows(Schedule::Slide) && add(planSlide(channels))) &&
+    if (!(allows(Schedule::Scan) && add(planScan(channels))) &&
+        !(allows(Schedule::Slide) && add(planSlide(channels))) &&
         !(allows(Schedule::Tile) && add(planChannelTile(channels))) &&
         allows(Schedule::Line))
       add(planChannelLine(channels));
@@ -422,6 +466,12 @@ SmallVector<Plan> pool::choosePlans(const Nest &nest,
   Planner planner(nest, options);
   SmallVector<Plan> plans;
   if (planner.canSlide()) {
+    if (nest.channels.isDynamic()) {
+      planner.assumedChannels = planner.getSpreadChannels();
+      planner.planSliding(std::nullopt, plans);
+      planner.assumedChannels =
+          options.target.getLanes(options.accumulatorBytes);
+    }
     planner.planSliding(nest.channels.getConstant(), plans);
     // Grey and colour images are worth code of their own.
     if (nest.channels.isDynamic())

@@ -19,6 +19,8 @@ enum class Schedule {
   Slide,
   /// Large windows: rows into a line buffer, then along the line.
   Line,
+  /// Very tall windows: along each row, then prefixes and suffixes of rows.
+  Scan,
   /// Anything: loops over the taps of each output.
   Reduce,
 };

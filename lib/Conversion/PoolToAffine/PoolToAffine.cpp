@@ -190,11 +190,12 @@ struct PoolToAffinePass
                       .Case("tile", Schedule::Tile)
                       .Case("slide", Schedule::Slide)
                       .Case("line", Schedule::Line)
+                      .Case("scan", Schedule::Scan)
                       .Case("reduce", Schedule::Reduce)
                       .Default(std::nullopt);
     if (!forced && !schedule.empty())
       return emitError(loc, "unknown schedule '")
-             << schedule << "'; expected tile, slide, line or reduce";
+             << schedule << "'; expected tile, slide, line, scan or reduce";
     return KernelOptions{*vectors, maxStack, forced};
   }
 

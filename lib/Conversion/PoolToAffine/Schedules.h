@@ -19,6 +19,8 @@ void emitSlideSchedule(Kernel &kernel, const SlidingNest &nest,
                        const Plan &plan);
 void emitLineSchedule(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
                       Value scratch);
+void emitScanSchedule(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
+                      Value scratch);
 void emitReduceSchedule(Kernel &kernel, const Nest &nest, const Plan &plan,
                         Value scratch);
 
@@ -68,6 +70,12 @@ inline int64_t getChannelBlock(Index channels, const Plan &plan) {
   return std::min(channels.getConstant().value_or(INT64_MAX),
                   plan.channelBlock);
 }
+
+/// Loops over a block of `channels` in vectors of `width`. The last one may
+/// move back to another `channel`, but keeps its `slot` in a scratch buffer.
+void forEachChannelVector(
+    Kernel &kernel, int64_t channels, int64_t width,
+    function_ref<void(Index channel, Index slot, Lanes)> body);
 
 struct ChannelVector {
   int64_t offset;

@@ -93,18 +93,35 @@ Partials pool::reduceTaps(Kernel &kernel, const TapLoop &loop,
     return results;
   }
 
-  SmallVector<Value> results;
-  if (run != state)
-    results = builder.reduceInRuns(Kernel::kMaxNarrowRun, run, state);
-  else if (state.isF32() && !kernel.isIdempotent() &&
-           maxCount > kMaxFloatChain * ways)
-    results = builder.reduceInRuns(kMaxFloatChain * ways, state,
-                                   kernel.math.getF64Type());
-  else
-    results = builder.reduceRun(0, loop.count, state);
+  Type total = state;
+  int64_t runLength = INT64_MAX;
+  if (run != state) {
+    runLength = Kernel::kMaxNarrowRun;
+  } else if (state.isF32() && !kernel.isIdempotent()) {
+    runLength = kMaxFloatChain * ways;
+    total = kernel.math.getF64Type();
+  }
+  auto toState = [&](ArrayRef<Value> values) {
+    return llvm::map_to_vector(
+        values, [&](Value value) { return kernel.math.convert(value, state); });
+  };
+  auto inOneRun = [&] {
+    return toState(builder.reduceRun(0, loop.count, run));
+  };
+  auto inRuns = [&] {
+    return toState(builder.reduceInRuns(runLength, run, total));
+  };
 
-  Partials partials;
-  for (Value result : results)
-    partials.push_back({kernel.math.convert(result, state)});
-  return partials;
+  SmallVector<Value> results;
+  if (maxCount <= runLength)
+    results = inOneRun();
+  else if (!loop.isInnermost)
+    results = inRuns();
+  else
+    results = kernel.loops.choose(
+        kernel.loops.isAtMost(loop.count, runLength),
+        SmallVector<Type>(loop.vectors, VectorType::get(loop.width, state)),
+        inOneRun, inRuns);
+  return llvm::map_to_vector<8>(results,
+                                [](Value value) { return Partial{value}; });
 }

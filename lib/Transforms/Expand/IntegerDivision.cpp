@@ -158,7 +158,10 @@ Value pool::buildRescaledMean(Arithmetic &math, Value sum, Value count,
     sum = math.make<arith::ShLIOp>(
         sum, math.clampInteger(left, {0, maxLeftShift}, {-64, INT64_MAX}));
   }
-  bool isWide = std::ldexp(maxSum, maxLeftShift) >= 0x1p31;
-  return shiftRounding(math, multiplyFixedPoint(math, sum, multiplier, isWide),
-                       math.with<arith::MaxSIOp>(shift, 0));
+  bool isWide = std::ldexp(maxSum, maxLeftShift) >= 0x1p30;
+  Type type = isWide ? i64 : math.getI32Type();
+  return shiftRounding(
+      math,
+      math.convert(multiplyFixedPoint(math, sum, multiplier, isWide), type),
+      math.convert(math.with<arith::MaxSIOp>(shift, 0), type));
 }
