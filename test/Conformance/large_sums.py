@@ -1,8 +1,8 @@
 # RUN: %python %s
 """Averages of 2048x2048 values keep rule E1's bound in f32, and are exact as integers.
 
-The sums of these integers overflow 32 bits, or 16, and a float sum in one accumulator
-is off by several per cent.
+The sums of the i16 values overflow 32 bits, and an f32 sum in one accumulator would be
+off by several per cent.
 """
 
 import numpy as np
@@ -35,6 +35,7 @@ uniform = rng.random(SHAPE, np.float32)
 CASES = [
     *((Op(text, tenths), float(np.float32(0.1))) for text in GLOBAL_POOLS),
     (Op(GLOBAL_POOLS[0], uniform, dynamic_axes=(1, 2)), uniform.mean(dtype=float)),
+    (Op(GLOBAL_POOLS[0], tenths.repeat(3, axis=3)), float(np.float32(0.1))),
     (Op(GLOBAL_POOLS[1], high_tie), 32767),
     (Op(GLOBAL_POOLS[2], low_short, dynamic_axes=(1, 2)), -32768),
     (Op(GLOBAL_POOLS[2], byte_tie), 255),
@@ -44,6 +45,6 @@ CASES = [
 for engine in ENGINES:
     results = run_ops([op for op, _ in CASES], engine)
     for (op, expected), (actual,) in zip(CASES, results, strict=True):
-        error = abs(actual.item() / expected - 1)
+        error = np.abs(actual.astype(float) / expected - 1).max()
         print(f"{engine}: {op.text} on {op.x.dtype}: error {error:.1e}")
         assert error <= (1e-5 if op.x.dtype == np.float32 else 0)
