@@ -33,15 +33,19 @@ void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
           Band band(kernel, nest, outer[0], outer[1], 0, 1);
           body(band, column);
         });
-  loops.forSharedBlocks(
-      {nest.batch, nest.depth.output}, nest.rows.output, rows,
-      [&](ArrayRef<Index> outer, Index row) {
-        Band band(kernel, nest, outer[0], outer[1], row, rows);
-        if (!columns)
-          return body(band, 0);
-        loops.forBlocks(nest.columns.output, *columns,
-                        [&](Index column) { body(band, column); });
-      });
+  auto emitBand = [&](ArrayRef<Index> outer, Index row) {
+    separateBorders(kernel, nest.rows, row, rows, [&](const Axis &axis) {
+      SlidingNest part = nest;
+      part.rows = axis;
+      Band band(kernel, part, outer[0], outer[1], row, rows);
+      if (!columns)
+        return body(band, 0);
+      loops.forBlocks(nest.columns.output, *columns,
+                      [&](Index column) { body(band, column); });
+    });
+  };
+  loops.forSharedBlocks({nest.batch, nest.depth.output}, nest.rows.output, rows,
+                        emitBand);
 }
 
 Partials Band::reduceRows(Index offset, Lanes lanes) {

@@ -9,6 +9,8 @@ add_pool_library(PoolToAffine
   Memory.cpp
   Nest.cpp
   Plan.cpp
+  PlanAcrossChannels.cpp
+  PlanAlongRows.cpp
   PoolToAffine.cpp
   ReduceSchedule.cpp
   ScanSchedule.cpp

@@ -109,9 +109,9 @@ static void emitBody(Arithmetic &math, Loops loops, ReduceWindowOp op,
                           getBytes(kernel.getRunType()),
                           options.maxScratchBytes,
                           options.forced};
-  NestOptions nestOptions{
-      !op.getCells().use_empty(), !op.getPosition().use_empty(),
-      options.target.getLanes(planOptions.accumulatorBytes) / 2};
+  NestOptions nestOptions{!op.getCells().use_empty(),
+                          !op.getPosition().use_empty(),
+                          planOptions.getLanes() / 2};
   Nest nest = normalize(axes, nestOptions);
   SmallVector<Plan> plans = choosePlans(nest, planOptions);
 

@@ -54,6 +54,11 @@ Value pool::createMask(ImplicitLocOpBuilder &builder, Lanes lanes) {
       spread(builder, lanes.active.materialize(builder, i8), lanes.width));
 }
 
+static bool isMasked(const VectorTarget &target, Lanes lanes) {
+  std::optional<int64_t> active = lanes.active.getConstant();
+  return !active || (target.hasMasks && !llvm::isPowerOf2_64(*active));
+}
+
 /// A vector packs elements such as i1 that a buffer gives a byte each.
 static bool isPacked(Type element) {
   if (element.isIndex())
@@ -98,7 +103,7 @@ Value pool::loadLanes(ImplicitLocOpBuilder &builder, const VectorTarget &target,
                        })[0];
 
   Value at = offset.materialize(builder);
-  if (lanes.active.isDynamic() || (target.hasMasks && !lanes.isFull())) {
+  if (isMasked(target, lanes)) {
     Value mask = createMask(builder, lanes);
     return vector::MaskedLoadOp::create(builder, type, buffer, at, mask,
                                         getZeros());
@@ -122,7 +127,7 @@ void pool::storeLanes(ImplicitLocOpBuilder &builder, const VectorTarget &target,
   }
 
   Value at = offset.materialize(builder);
-  if (lanes.active.isDynamic() || (target.hasMasks && !lanes.isFull()))
+  if (isMasked(target, lanes))
     vector::MaskedStoreOp::create(builder, buffer, at,
                                   createMask(builder, lanes), value);
   else

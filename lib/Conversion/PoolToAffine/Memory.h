@@ -24,7 +24,6 @@ struct Lanes {
   static Lanes covering(int64_t count) {
     return {static_cast<int64_t>(llvm::PowerOf2Ceil(count)), count};
   }
-  bool isFull() const { return active.is(width); }
 };
 
 /// Loads and stores that touch the active lanes' elements and no others.

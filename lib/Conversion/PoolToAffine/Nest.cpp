@@ -16,11 +16,11 @@ Index Nest::getInputElements() const {
   return elements;
 }
 
-Index Nest::getOutputElements() const {
-  Index elements = channels;
+Index Nest::getOutputPixels() const {
+  Index pixels = 1;
   for (const Axis &axis : axes)
-    elements = elements * axis.output;
-  return elements;
+    pixels = pixels * axis.output;
+  return pixels;
 }
 
 static bool copiesInput(const Axis &axis, NestOptions options) {

@@ -20,7 +20,8 @@ struct Nest {
   Index channels = 1;
 
   Index getInputElements() const;
-  Index getOutputElements() const;
+  Index getOutputPixels() const;
+  Index getOutputElements() const { return getOutputPixels() * channels; }
 };
 
 struct NestOptions {

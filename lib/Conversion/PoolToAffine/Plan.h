@@ -61,7 +61,10 @@ struct PlanOptions {
   /// The width in which a short run of taps can be added.
   int64_t runBytes = 4;
   int64_t maxScratchBytes = 0;
-  std::optional<Schedule> forced;
+  std::optional<Schedule> forced = std::nullopt;
+
+  int64_t getLanes() const { return target.getLanes(accumulatorBytes); }
+  bool allows(Schedule schedule) const { return !forced || forced == schedule; }
 };
 
 /// Returns the plans for `nest`, to be tried in order at run time. The last one

@@ -7,6 +7,7 @@
 #include "KernelFunction.h"
 #include "Loops.h"
 #include "Memory.h"
+#include "Planners.h"
 #include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/Transforms/Expand.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -50,7 +51,6 @@ static Value allocateLike(ImplicitLocOpBuilder &builder, Value value) {
   for (auto [axis, size] : llvm::enumerate(getSizes(builder, value)))
     if (type.isDynamicDim(axis))
       dynamicSizes.push_back(Index(builder, size).materialize(builder));
-  constexpr int64_t kCacheLineBytes = 64;
   return memref::AllocOp::create(builder, type, dynamicSizes,
                                  builder.getI64IntegerAttr(kCacheLineBytes));
 }

@@ -11,6 +11,8 @@
 using namespace mlir;
 using namespace mlir::pool;
 
+constexpr int64_t kMaxUnrolledVectors = 4;
+
 namespace {
 /// The window of one output pixel.
 class PixelWindow {
@@ -41,10 +43,6 @@ private:
 static SmallVector<Index> getOutputSizes(const Nest &nest) {
   return llvm::map_to_vector(nest.axes,
                              [](const Axis &axis) { return axis.output; });
-}
-
-static Index getOutputPixels(const Nest &nest) {
-  return Nest{nest.axes}.getOutputElements();
 }
 
 PixelWindow::PixelWindow(Kernel &kernel, const Nest &nest, Index pixel)
@@ -105,7 +103,7 @@ static void emitAcrossChannels(Kernel &kernel, const Nest &nest,
       kernel.write(outer[0] * channels + getChannel(vector), lanes, result,
                    window.counts);
   };
-  kernel.loops.forSharedBlocks(getOutputPixels(nest), channels,
+  kernel.loops.forSharedBlocks(nest.getOutputPixels(), channels,
                                {block, isMasked ? 1 : block}, emitBlock);
 }
 
@@ -206,13 +204,17 @@ static void emitAlongWindows(Kernel &kernel, const Nest &nest, const Plan &plan,
   int64_t vectors = getPeriod(channels, plan.width),
           slot = vectors * plan.width;
   int64_t foldWidth = kernel.target.getLanes(getBytes(kernel.getStateType()));
-  Index pixels = getOutputPixels(nest);
+  Index pixels = nest.getOutputPixels();
   bool hasWholeGroups = group == 1 || (pixels % group).is(0);
+  const Axis &last = nest.axes.back();
+  bool isShort =
+      nest.axes.size() == 2 && last.isWhole() && !last.input.isDynamic() &&
+      *last.input.getConstant() * channels <= kMaxUnrolledVectors * plan.width;
   GroupCounts counts(kernel, nest, plan);
 
   auto emitGroup = [&](ArrayRef<Index>, Index first) {
     Index members = hasWholeGroups ? group : min(pixels - first, group);
-    loops.forRange(0, members, 1, [&](Index member) {
+    auto reduceMember = [&](Index member) {
       PixelWindow window(kernel, nest, first + member);
       Partials results =
           window.reduce(vectors, plan.width, [&](Index offset, TapLoop loop) {
@@ -222,7 +224,12 @@ static void emitAlongWindows(Kernel &kernel, const Nest &nest, const Plan &plan,
         kernel.store(kernel.settle(result, plan.width), scratch,
                      member * slot + vector * plan.width, plan.width);
       counts.set(member, window.counts);
-    });
+    };
+    // Unrolled, the group never leaves the registers.
+    if (hasWholeGroups && isShort)
+      llvm::for_each(llvm::seq(group), reduceMember);
+    else
+      loops.forRange(0, members, 1, reduceMember);
 
     LaneRow row(kernel, foldWidth, group * slot, scratch, 0);
     LaneWindows windows(kernel, channels);

@@ -45,7 +45,7 @@ static void emitRowTile(Kernel &kernel, const SlidingNest &nest,
   Index start = axis.getStart(origin) * channels;
   int64_t begin = 0;
   int64_t end = axis.getCells(outputs) * channels;
-  if (!origin.isDynamic()) {
+  if (axis.isPadded() && !origin.isDynamic()) {
     begin = *max(0 - start, begin).getConstant();
     end = *min(nest.getInputRowLength() - start, end).getConstant();
   }
@@ -104,6 +104,12 @@ static void emitRowTiles(Kernel &kernel, const SlidingNest &nest,
 
 void pool::emitTileSchedule(Kernel &kernel, const SlidingNest &nest,
                             const Plan &plan) {
+  if (plan.laneAxis == LaneAxis::Row && !nest.columns.isPadded())
+    return Band::forEach(kernel, nest, plan.rows, Blocks(plan.columns),
+                         [&](Band &band, Index origin) {
+                           emitRowTile(kernel, nest, plan, band, origin,
+                                       plan.columns);
+                         });
   if (plan.laneAxis == LaneAxis::Row)
     return Band::forEach(
         kernel, nest, plan.rows, std::nullopt,

@@ -25,7 +25,7 @@ static bool isExactInHalfWords(DivisionBounds bounds) {
   return true;
 }
 
-/// Divides a dividend that is not negative, after adding `bias`.
+/// Divides a dividend that is not negative once `bias` is added.
 static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
                              Value bias) {
   Type i16 = math.getI16Type(), i32 = math.getI32Type();
@@ -40,6 +40,23 @@ static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
   multiplier = math.make<arith::OrIOp>(
       multiplier, math.with<arith::AndIOp>(biased, INT16_MIN));
   return arith::MulUIExtendedOp::create(math, biased, multiplier).getHigh();
+}
+
+/// Rounds a signed quotient, with ties away from zero, by lifting the dividend
+/// above zero. For a constant odd divisor that leaves two additions and a
+/// multiplication.
+static Value divideLifted(Arithmetic &math, Value dividend, Value divisor,
+                          Value half, int64_t lift) {
+  Type i16 = math.getI16Type();
+  Value isEven =
+      math.with<arith::SubIOp>(math.with<arith::AndIOp>(divisor, 1), 1);
+  Value tieDown = math.make<arith::AndIOp>(
+      math.with<arith::ShRSIOp>(dividend, 15), math.convert(isEven, i16));
+  Value bias =
+      math.make<arith::AddIOp>(half, math.with<arith::MulIOp>(divisor, lift));
+  Value quotient = divideHalfWords(
+      math, math.make<arith::AddIOp>(dividend, tieDown), divisor, bias);
+  return math.with<arith::SubIOp>(quotient, lift);
 }
 
 /// Half a unit more puts the quotient at least 0.5 / n from an integer, which
@@ -65,6 +82,11 @@ Value pool::buildDivision(Arithmetic &math, Value dividend, Value divisor,
   Value bias = rounding == Rounding::TiesAway
                    ? math.with<arith::ShRUIOp>(divisor, 1)
                    : math.integer(divisor, 0);
+  if (type.isInteger(16) && bounds.mayBeNegative &&
+      rounding == Rounding::TiesAway &&
+      isExactInHalfWords({bounds.maxDivisor, 2 * bounds.maxQuotient, false}))
+    return divideLifted(math, dividend, divisor, bias, bounds.maxQuotient);
+
   bool inHalfWords = type.isInteger(16) && isExactInHalfWords(bounds);
   double maxDividend = bounds.maxDivisor * (bounds.maxQuotient + 1);
   if (!inHalfWords && maxDividend < 0x1p50)

@@ -1,0 +1,160 @@
+//===- PlanAcrossChannels.cpp - Plans for many channels -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planners.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+/// Where pixels lie far apart, memory is fast only for this many bytes in a
+/// row.
+constexpr int64_t kBurstBytes = 256;
+
+namespace {
+struct ChannelPlanner {
+  const SlidingNest &nest;
+  Channels channels;
+  const PlanOptions &options;
+
+  const Axis &rows = nest.rows;
+  const Axis &columns = nest.columns;
+  int64_t registers = options.target.registers;
+  bool isForced = options.forced.has_value();
+  int64_t size = std::max(rows.window.size, columns.window.size);
+  bool isSpread = channels.count >= getSpreadChannels(options);
+  int64_t width =
+      getChannelWidth(channels.count, options.getLanes(), options.target);
+  int64_t vectorBytes = width * options.accumulatorBytes;
+  int64_t pixelVectors = llvm::divideCeil(channels.count, width);
+
+  Plan start(Schedule schedule, int64_t vectors) const {
+    Plan plan{schedule, LaneAxis::Channels, width};
+    plan.channelBlock = balance(pixelVectors, vectors) * width;
+    return plan;
+  }
+
+  std::optional<Plan> planScan() const;
+  int64_t getSlidingVectors() const;
+  std::optional<Plan> planSlide() const;
+  std::optional<Plan> planTile() const;
+  std::optional<Plan> planLine() const;
+};
+} // namespace
+
+std::optional<Plan> ChannelPlanner::planScan() const {
+  // Below that a line buffer is faster, and above it sums would be too long.
+  constexpr int64_t kMinHeight = 20, kMaxHeight = 128;
+  const WindowAxis &window = rows.window;
+  if (window.stride > 1 || window.dilation > 1 || window.size > kMaxHeight ||
+      window.size < (isForced ? 2 : kMinHeight))
+    return std::nullopt;
+
+  int64_t group = getGroupSize(columns, options.target);
+  // One more vector in each slot keeps the slots out of each other's cache
+  // sets.
+  int64_t slotVectors =
+      options.maxScratchBytes / (vectorBytes * (window.size + 1)) - 1;
+  if (slotVectors < group)
+    return std::nullopt;
+  Plan plan = start(Schedule::Scan,
+                    std::min(kBurstBytes / vectorBytes, slotVectors / group));
+  int64_t groups = slotVectors * width / (plan.channelBlock * group);
+  plan.columns = group;
+  plan.lineColumns = llvm::alignTo(cap(columns.output, groups * group), group);
+  plan.lineStride = plan.lineColumns * plan.channelBlock + width;
+  plan.scratchElements = (window.size + 1) * plan.lineStride;
+  return plan;
+}
+
+/// Returns the vectors that a walk takes along, or zero if others do better.
+int64_t ChannelPlanner::getSlidingVectors() const {
+  // Memory sets the pace, and wants bursts.
+  if (size <= 3 && (isSpread || nest.depth.window.size > 1))
+    return registers >= 32 ? 4 : 3;
+  // Arithmetic sets the pace, and the registers are better spent on rows.
+  if (size <= 3 && options.elementBytes < 4)
+    return registers >= 32 ? 2 : 1;
+  if (size > 5 && pixelVectors * vectorBytes <= 2 * kCacheLineBytes)
+    return 1;
+  // Only a walk gives the last few channels a narrow vector.
+  if (size <= 5 && channels.count % width != 0 && channels.count > width &&
+      pixelVectors <= 4)
+    return pixelVectors;
+  return isForced ? 2 : 0;
+}
+
+std::optional<Plan> ChannelPlanner::planSlide() const {
+  int64_t open = getOverlap(columns) - 1, vectors = getSlidingVectors();
+  if (size > 7 || nest.depth.window.size > kMaxTiledDepth || open == 0 ||
+      vectors == 0 || (rows.kind == Axis::Kept && !isForced))
+    return std::nullopt;
+
+  Plan plan = start(Schedule::Slide, vectors);
+  int64_t fitting = registers * 3 / 4 * width / (open * plan.channelBlock);
+  // Rows that lie whole pages apart compete for the same cache sets.
+  std::optional<int64_t> pixels = columns.input.getConstant();
+  bool rowsCollide =
+      isSpread && pixels &&
+      *pixels * channels.count * options.elementBytes % kPageBytes == 0;
+  if (getOverlap(rows) > 1)
+    plan.rows = balance(rows.output,
+                        std::clamp<int64_t>(fitting, 2, rowsCollide ? 2 : 4));
+  return plan;
+}
+
+std::optional<Plan> ChannelPlanner::planTile() const {
+  bool thrashes = isSpread && size > 3 && getOverlap(rows) > 2;
+  if (nest.depth.window.size > kMaxTiledDepth ||
+      (isForced ? size > 8 : size > 5 || thrashes))
+    return std::nullopt;
+
+  Plan plan = start(Schedule::Tile, 1);
+  // Each row of the tile keeps about one window of column results alive.
+  int64_t fitting = (registers - 4) / (columns.window.size + 2);
+  if (getOverlap(rows) > 1)
+    plan.rows = balance(
+        rows.output,
+        std::clamp<int64_t>(fitting, 2, rows.window.stride > 1 ? 2 : 4));
+  if (getOverlap(columns) > 1)
+    plan.columns = balance(columns.output, getOverlap(columns) > 3 ? 4 : 2);
+  return plan;
+}
+
+std::optional<Plan> ChannelPlanner::planLine() const {
+  if (!isForced && getOverlap(rows) == 1 && getOverlap(columns) == 1)
+    return std::nullopt;
+  // Blocks of at least a cache line, and more where whole rows stay in L1.
+  constexpr int64_t kTypicalColumns = 64;
+  int64_t rowBytes = getGroupSize(rows, options.target) * vectorBytes *
+                     columns.getCells(cap(columns.output, kTypicalColumns));
+  Plan plan =
+      start(Schedule::Line,
+            std::max((isSpread ? kBurstBytes : kCacheLineBytes) / vectorBytes,
+                     kLineBytes / rowBytes));
+  if (getOverlap(columns) > 1)
+    plan.columns = getGroupSize(columns, options.target);
+  if (std::optional<Plan> complete = completeLinePlan(plan, nest, options))
+    return complete;
+  plan.channelBlock = width;
+  return completeLinePlan(plan, nest, options);
+}
+
+std::optional<Plan> pool::planAcrossChannels(const SlidingNest &nest,
+                                             Channels channels,
+                                             const PlanOptions &options) {
+  using Step = std::optional<Plan> (ChannelPlanner::*)() const;
+  const std::pair<Schedule, Step> steps[] = {
+      {Schedule::Scan, &ChannelPlanner::planScan},
+      {Schedule::Slide, &ChannelPlanner::planSlide},
+      {Schedule::Tile, &ChannelPlanner::planTile},
+      {Schedule::Line, &ChannelPlanner::planLine}};
+  ChannelPlanner planner{nest, channels, options};
+  for (auto [schedule, step] : steps)
+    if (options.allows(schedule))
+      if (std::optional<Plan> plan = (planner.*step)())
+        return plan;
+  return std::nullopt;
+}

@@ -1,0 +1,107 @@
+//===- PlanAlongRows.cpp - Plans for few channels -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planners.h"
+
+using namespace mlir;
+using namespace mlir::pool;
+
+/// The input vectors of a block, without those that only its last windows read.
+constexpr int64_t kBlockVectors = 4;
+
+/// Returns the columns of a block that reads about `vectors` of `width`. With a
+/// stride its results are whole periods, so that one set of shuffles serves.
+static int64_t getBlockColumns(const Axis &columns, int64_t channels,
+                               int64_t width, int64_t vectors) {
+  int64_t stride = columns.window.stride;
+  int64_t period = stride > 1 ? getPeriod(channels, width) : 1;
+  return std::max<int64_t>(vectors / (stride * period), 1) * period * width /
+         channels;
+}
+
+static bool fitsTile(const SlidingNest &nest, int64_t channels,
+                     const PlanOptions &options) {
+  const Axis &columns = nest.columns;
+  int64_t span = columns.window.getSpan();
+  if (std::max(nest.rows.window.size, columns.window.size) >
+          (options.forced ? 16 : 7) ||
+      nest.depth.window.size > kMaxTiledDepth ||
+      span * channels > 3 * options.getLanes())
+    return false;
+  if (!columns.isPadded())
+    return true;
+  // Borders are constant shuffles.
+  if (columns.input.isDynamic() ||
+      std::max(columns.getReachBefore(), columns.getReachAfter()) >= span)
+    return false;
+  // Threads share a padded tile's rows whole, so there must be some.
+  constexpr int64_t kFewRows = 8, kLongRow = 4096;
+  return options.forced || nest.rows.kind != Axis::Kept ||
+         cap(nest.batch, kFewRows) == kFewRows ||
+         cap(columns.input, kLongRow) < kLongRow;
+}
+
+static Plan planTile(const SlidingNest &nest, int64_t channels, int64_t width,
+                     int64_t vectors, const VectorTarget &target) {
+  const Axis &rows = nest.rows, &columns = nest.columns;
+  Plan plan{Schedule::Tile, LaneAxis::Row, width};
+  plan.columns = std::max(getBlockColumns(columns, channels, width, vectors),
+                          columns.getReachBefore());
+  if (cap(columns.output, 2 * plan.columns) < 2 * plan.columns)
+    plan.columns = *columns.output.getConstant();
+
+  // Where rows have little to share, one at a time streams best.
+  if (getOverlap(rows) > 2) {
+    int64_t pieces = llvm::divideCeil(
+        cap(columns.input, columns.getCells(plan.columns)) * channels, width);
+    int64_t limit = rows.output.isDynamic() ? 4 : getOverlap(rows) > 3 ? 12 : 8;
+    plan.rows =
+        balance(rows.output, std::min((target.registers - 8) / pieces, limit));
+  }
+  return plan;
+}
+
+static std::optional<Plan> planLine(const SlidingNest &nest, int64_t channels,
+                                    int64_t width, int64_t vectors,
+                                    const PlanOptions &options) {
+  const Axis &columns = nest.columns;
+  width = llvm::bit_floor<uint64_t>(
+      std::min(width, cap(columns.input, width) * channels));
+  if (width < channels)
+    return std::nullopt;
+  Plan plan{Schedule::Line, LaneAxis::Row, width};
+  plan.channelBlock = channels;
+  plan.columns =
+      cap(columns.output, getBlockColumns(columns, channels, width, vectors));
+  return completeLinePlan(plan, nest, options);
+}
+
+SmallVector<Plan> pool::planAlongRows(const SlidingNest &nest, int64_t channels,
+                                      const PlanOptions &options) {
+  int64_t lanes = options.getLanes();
+  const WindowAxis &window = nest.columns.window;
+  bool isTiled =
+      options.allows(Schedule::Tile) && fitsTile(nest, channels, options);
+  SmallVector<Plan> plans;
+  auto add = [&](int64_t width, int64_t vectors) {
+    std::optional<Plan> plan;
+    if (isTiled)
+      plan = planTile(nest, channels, width, vectors, options.target);
+    else if (options.allows(Schedule::Line))
+      plan = planLine(nest, channels, width, vectors, options);
+    if (plan && (plans.empty() || plan->columns < plans.back().columns))
+      plans.push_back(*plan);
+  };
+
+  bool isLong = !isTiled && window.size * channels > 2 * lanes;
+  add(lanes, isLong ? 2 * kBlockVectors : kBlockVectors);
+  // Rows of unknown length may be too short for those blocks.
+  if (nest.columns.input.isDynamic())
+    for (int64_t width : {lanes, lanes / 2, lanes / 4})
+      if (width >= 4 * channels || width == lanes)
+        add(width, 1);
+  return plans;
+}

@@ -1,0 +1,79 @@
+//===- Planners.h - The plans of each schedule ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_PLANNERS_H
+#define POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_PLANNERS_H
+
+#include "Plan.h"
+
+namespace mlir::pool {
+
+constexpr int64_t kCacheLineBytes = 64;
+constexpr int64_t kPageBytes = 4096;
+/// The part of a typical L1 cache that a line buffer may fill.
+constexpr int64_t kLineBytes = 20 << 10;
+/// The most taps in depth that a tile in registers unrolls.
+constexpr int64_t kMaxTiledDepth = 3;
+
+/// A number of channels, or a lower bound for a dynamic one.
+struct Channels {
+  int64_t count;
+  bool isExact;
+};
+
+/// Each of these returns nothing where its schedule is not the best or, if the
+/// options force it, where it does not apply.
+std::optional<Plan> planAcrossChannels(const SlidingNest &nest,
+                                       Channels channels,
+                                       const PlanOptions &options);
+SmallVector<Plan> planAlongRows(const SlidingNest &nest, int64_t channels,
+                                const PlanOptions &options);
+
+/// Adds the rows and the buffer to a `plan` of the line schedule, if they fit.
+std::optional<Plan> completeLinePlan(Plan plan, const SlidingNest &nest,
+                                     const PlanOptions &options);
+
+/// Returns the width of the vectors for `channels`, if `full` is the widest.
+int64_t getChannelWidth(int64_t channels, int64_t full,
+                        const VectorTarget &target);
+
+/// Returns the fewest channels whose pixels crowd into few sets of an L1 cache,
+/// which repeat with each page.
+inline int64_t getSpreadChannels(const PlanOptions &options) {
+  return kPageBytes / 4 / options.elementBytes;
+}
+
+/// Returns how many windows a cell lies in, as far as that saves work.
+inline int64_t getOverlap(const Axis &axis) {
+  if (axis.window.dilation > 1)
+    return 1;
+  return llvm::divideCeil(axis.window.size, axis.window.stride);
+}
+
+/// Returns the block size up to `limit` that covers `total` in the fewest
+/// blocks with the least overlap.
+inline int64_t balance(Index total, int64_t limit) {
+  limit = std::max<int64_t>(limit, 1);
+  if (total.isDynamic())
+    return limit;
+  return *divideCeil(total, divideCeil(total, limit)).getConstant();
+}
+
+/// Returns `limit`, or `total` if that is known to be less.
+inline int64_t cap(Index total, int64_t limit) {
+  return std::min(total.getConstant().value_or(limit), limit);
+}
+
+/// Returns the size of a group of windows on `axis` that share their work.
+inline int64_t getGroupSize(const Axis &axis, const VectorTarget &target) {
+  int64_t limit = target.registers / (axis.output.isDynamic() ? 4 : 2);
+  return balance(axis.output, std::clamp<int64_t>(getOverlap(axis) - 1, 4,
+                                                  std::max<int64_t>(limit, 4)));
+}
+
+} // namespace mlir::pool
+
+#endif // POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_PLANNERS_H
