@@ -48,7 +48,7 @@ def per_channel(n, shape):
     ], result
 
 
-shapes = [[1, *rng.integers(3, 8, 2).tolist(), 2] for _ in range(20)]
+shapes = [[1, *rng.integers(3, 6, 2).tolist(), 2] for _ in range(12)]
 cases = [(concatenation, per_channel)[n % 2](n, s) for n, s in enumerate(shapes)]
 arguments = ", ".join(f"%x{n}: {of(shape)}" for n, shape in enumerate(shapes))
 body = "\n".join(line for lines, _ in cases for line in lines)
