@@ -33,19 +33,29 @@ void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
           Band band(kernel, nest, outer[0], outer[1], 0, 1);
           body(band, column);
         });
-  auto emitBand = [&](ArrayRef<Index> outer, Index row) {
+  auto emitBand = [&](Index image, Index depth, Index row) {
     separateBorders(kernel, nest.rows, row, rows, [&](const Axis &axis) {
       SlidingNest part = nest;
       part.rows = axis;
-      Band band(kernel, part, outer[0], outer[1], row, rows);
+      Band band(kernel, part, image, depth, row, rows);
       if (!columns)
         return body(band, 0);
       loops.forBlocks(nest.columns.output, *columns,
                       [&](Index column) { body(band, column); });
     });
   };
+  // Windows that overlap in depth find the last band's rows still in the cache.
+  if (nest.depth.window.size > nest.depth.window.stride)
+    return loops.forSharedBlocks(
+        nest.batch, nest.rows.output, rows,
+        [&](ArrayRef<Index> outer, Index row) {
+          loops.forRange(0, nest.depth.output, 1,
+                         [&](Index depth) { emitBand(outer[0], depth, row); });
+        });
   loops.forSharedBlocks({nest.batch, nest.depth.output}, nest.rows.output, rows,
-                        emitBand);
+                        [&](ArrayRef<Index> outer, Index row) {
+                          emitBand(outer[0], outer[1], row);
+                        });
 }
 
 Partials Band::reduceRows(Index offset, Lanes lanes) {

@@ -14,9 +14,26 @@ using namespace mlir;
 using namespace mlir::pool;
 using arith::CmpIPredicate;
 
+/// Returns the high half of a product of i16s. The `factor` comes from a
+/// `value` below 2^15.
+static Value multiplyHigh(Arithmetic &math, Value factor, Value multiplier,
+                          Value value, Value divisor, DivisionBounds bounds) {
+  // This changes nothing. But LLVM would hoist the widening of a multiplier
+  // that is loop-invariant, and then miss the 16-bit multiplication. Where the
+  // window is known to be whole, the multiplier is a constant and this folds
+  // away.
+  Value topBit =
+      math.select(math.compare(CmpIPredicate::eq, divisor, bounds.maxDivisor),
+                  math.integer(value, 0), math.integer(value, INT16_MIN));
+  multiplier =
+      math.make<arith::OrIOp>(math.convert(multiplier, value.getType()),
+                              math.make<arith::AndIOp>(value, topBit));
+  return arith::MulUIExtendedOp::create(math, factor, multiplier).getHigh();
+}
+
 /// With m = floor(65535 / n), the high half of (x + 1) * m is floor(x / n) as
 /// long as the error (x + 1) * (65536 - m * n) stays within 65536.
-static bool isExactInHalfWords(DivisionBounds bounds) {
+static bool needsNoShift(DivisionBounds bounds) {
   for (int64_t n = 1; n <= bounds.maxDivisor; ++n) {
     int64_t half = n / 2, error = 65536 - 65535 / n * n;
     if ((bounds.maxQuotient * n + half + 1) * error > 65536)
@@ -25,37 +42,59 @@ static bool isExactInHalfWords(DivisionBounds bounds) {
   return true;
 }
 
-/// Divides a dividend that is not negative once `bias` is added.
+/// Divides `dividend` + `bias`, which lies in [0, 2^15), in 16-bit lanes.
 static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
-                             Value bias) {
-  Type i16 = math.getI16Type(), i32 = math.getI32Type();
-  Value real = math.convert(divisor, math.getF32Type());
-  Value multiplier = math.convert(
-      math.convert(math.make<arith::DivFOp>(math.real(real, 65535), real), i32),
-      i16);
-  Value biased = math.make<arith::AddIOp>(
-      dividend, math.convert(math.with<arith::AddIOp>(bias, 1), i16));
-  // The top bit is clear, so this changes nothing. But LLVM would hoist the
-  // widening of a loop-invariant multiplier, and then miss the 16-bit multiply.
-  multiplier = math.make<arith::OrIOp>(
-      multiplier, math.with<arith::AndIOp>(biased, INT16_MIN));
-  return arith::MulUIExtendedOp::create(math, biased, multiplier).getHigh();
+                             Value bias, DivisionBounds bounds) {
+  Type i16 = math.getI16Type(), i32 = math.getI32Type(),
+       f32 = math.getF32Type();
+  auto addBias = [&](Value term) {
+    return math.make<arith::AddIOp>(dividend, math.convert(term, i16));
+  };
+  // Exact, as the quotient is an integer or at least 1 / 256 from one.
+  auto divideByDivisor = [&](Value whole) {
+    return math.convert(math.make<arith::DivFOp>(math.convert(whole, f32),
+                                                 math.convert(divisor, f32)),
+                        i32);
+  };
+  divisor = math.convert(divisor, i32);
+  if (needsNoShift(bounds)) {
+    Value value = addBias(math.with<arith::AddIOp>(bias, 1));
+    return multiplyHigh(math, value,
+                        divideByDivisor(math.integer(divisor, 65535)), value,
+                        divisor, bounds);
+  }
+
+  // With l = ceil(log2 n) and m = ceil(2^(15 + l) / n), floor(x / n) is
+  // floor(x * m / 2^(15 + l)). The float exponent of 2n - 1 is l.
+  Value below = math.with<arith::SubIOp>(divisor, 1);
+  Value bits = math.make<arith::BitcastOp>(
+      i32, math.convert(math.make<arith::AddIOp>(divisor, below), f32));
+  Value shift =
+      math.with<arith::SubIOp>(math.with<arith::ShRUIOp>(bits, 23), 127);
+  Value power = math.make<arith::ShLIOp>(math.integer(shift, 1 << 15), shift);
+  Value value = addBias(bias);
+  Value high =
+      multiplyHigh(math, math.make<arith::AddIOp>(value, value),
+                   divideByDivisor(math.make<arith::AddIOp>(power, below)),
+                   value, divisor, bounds);
+  return math.make<arith::ShRUIOp>(high, math.convert(shift, i16));
 }
 
 /// Rounds a signed quotient, with ties away from zero, by lifting the dividend
-/// above zero. For a constant odd divisor that leaves two additions and a
-/// multiplication.
+/// above zero. For a constant odd divisor that leaves two additions.
 static Value divideLifted(Arithmetic &math, Value dividend, Value divisor,
-                          Value half, int64_t lift) {
-  Type i16 = math.getI16Type();
+                          Value half, DivisionBounds bounds) {
+  int64_t lift = bounds.maxQuotient;
   Value isEven =
       math.with<arith::SubIOp>(math.with<arith::AndIOp>(divisor, 1), 1);
-  Value tieDown = math.make<arith::AndIOp>(
-      math.with<arith::ShRSIOp>(dividend, 15), math.convert(isEven, i16));
+  Value tieDown =
+      math.make<arith::AndIOp>(math.with<arith::ShRSIOp>(dividend, 15),
+                               math.convert(isEven, math.getI16Type()));
   Value bias =
       math.make<arith::AddIOp>(half, math.with<arith::MulIOp>(divisor, lift));
-  Value quotient = divideHalfWords(
-      math, math.make<arith::AddIOp>(dividend, tieDown), divisor, bias);
+  Value quotient =
+      divideHalfWords(math, math.make<arith::AddIOp>(dividend, tieDown),
+                      divisor, bias, {bounds.maxDivisor, 2.0 * lift, false});
   return math.with<arith::SubIOp>(quotient, lift);
 }
 
@@ -82,12 +121,11 @@ Value pool::buildDivision(Arithmetic &math, Value dividend, Value divisor,
   Value bias = rounding == Rounding::TiesAway
                    ? math.with<arith::ShRUIOp>(divisor, 1)
                    : math.integer(divisor, 0);
-  if (type.isInteger(16) && bounds.mayBeNegative &&
-      rounding == Rounding::TiesAway &&
-      isExactInHalfWords({bounds.maxDivisor, 2 * bounds.maxQuotient, false}))
-    return divideLifted(math, dividend, divisor, bias, bounds.maxQuotient);
+  bool inHalfWords = type.isInteger(16);
+  if (inHalfWords && bounds.mayBeNegative && rounding == Rounding::TiesAway &&
+      bounds.maxDivisor * (2 * bounds.maxQuotient + 1) < 0x1p15)
+    return divideLifted(math, dividend, divisor, bias, bounds);
 
-  bool inHalfWords = type.isInteger(16) && isExactInHalfWords(bounds);
   double maxDividend = bounds.maxDivisor * (bounds.maxQuotient + 1);
   if (!inHalfWords && maxDividend < 0x1p50)
     return divideReals(math, dividend, divisor, bias,
@@ -99,7 +137,7 @@ Value pool::buildDivision(Arithmetic &math, Value dividend, Value divisor,
       bounds.mayBeNegative ? math.make<math::AbsIOp>(dividend) : dividend;
   Value quotient;
   if (inHalfWords) {
-    quotient = divideHalfWords(math, magnitude, divisor, bias);
+    quotient = divideHalfWords(math, magnitude, divisor, bias, bounds);
   } else {
     Type wide =
         math.getIntegerType(std::max(64u, type.getIntOrFloatBitWidth()));

@@ -21,8 +21,9 @@ struct DivisionBounds {
 enum class Rounding { TowardZero, TiesAway };
 
 /// Divides the integer `dividend` by a positive `divisor`, exactly, into the
-/// dividend's type. No CPU divides integer vectors, so this multiplies by a
-/// reciprocal in the narrowest lanes that `bounds` allow.
+/// dividend's type, which must have room for the rounding. No CPU divides
+/// integer vectors, so this multiplies by a reciprocal in the narrowest lanes
+/// that `bounds` allow.
 Value buildDivision(Arithmetic &math, Value dividend, Value divisor,
                     Rounding rounding, DivisionBounds bounds);
 
