@@ -31,7 +31,7 @@ public:
       : graph(graph), op(op),
         resultType(cast<TensorType>(op->getResult(0).getType())) {}
 
-  View exportMean(MeanOp mean, View input, bool isImported);
+  View exportMean(MeanOp mean, View input, int32_t importedCode);
   View exportWindow(View input);
   View exportAdaptive(View input, bool isMax);
   View applyClamp(View result);
@@ -346,10 +346,25 @@ View PoolExporter::exportAdaptive(View input, bool isMax) {
   });
 }
 
-View PoolExporter::exportMean(MeanOp mean, View input, bool isImported) {
+static bool isFloatPlaneMean(MeanOp mean) {
+  RankedTensorType type = mean.getInput().getType();
+  return isa<FloatType>(type.getElementType()) && type.getRank() == 4 &&
+         mean.getKeepDims() &&
+         mean.getPooledAxes() == getSpatialAxes(4, /*channelsFirst=*/false) &&
+         type.getDimSize(1) > 0 && type.getDimSize(2) > 0;
+}
+
+View PoolExporter::exportMean(MeanOp mean, View input, int32_t importedCode) {
+  // A full window that a rewrite made a mean goes back to the model's own
+  // operator, since LiteRT's two kernels round differently.
+  if (importedCode == opcode::AveragePool && isFloatPlaneMean(mean)) {
+    int64_t height = input.getShape()[1], width = input.getShape()[2];
+    return poolRuns(opcode::AveragePool, input, {{0, height, height, 1}},
+                    {{0, width, width, 1}});
+  }
   // LiteRT takes narrow integers only with a scale.
   Type element = input.getElement();
-  bool widens = isa<IntegerType>(element) && !isImported;
+  bool widens = isa<IntegerType>(element) && importedCode != opcode::Mean;
   if (widens)
     input = convert(graph, opcode::Cast, input,
                     IntegerType::get(element.getContext(), 32));
@@ -384,18 +399,26 @@ static TensorType getReducedType(PoolingOpInterface op, Type element) {
   return type.clone(element);
 }
 
+static bool isPoolCode(int32_t code) {
+  return llvm::is_contained<int32_t>({opcode::AveragePool, opcode::L2Pool,
+                                      opcode::MaxPool, opcode::Mean,
+                                      opcode::ReduceMax},
+                                     code);
+}
+
 static View exportInComputeType(GraphBuilder &graph, PoolingOpInterface op,
-                                View input, bool isImported) {
+                                View input, int32_t importedCode) {
   PoolExporter exporter(graph, op);
   if (auto mean = dyn_cast<MeanOp>(*op))
-    return exporter.applyClamp(exporter.exportMean(mean, input, isImported));
+    return exporter.applyClamp(exporter.exportMean(mean, input, importedCode));
   bool isMax = isa<AdaptiveMaxOp>(op);
   int64_t rank = input.type.getRank();
   if (TensorType type = getReducedType(op, input.getElement()))
     return exporter.applyClamp(
         reduce(graph, isMax ? opcode::ReduceMax : opcode::Mean, input,
                op.getPooledAxes(), /*keepDims=*/type.getRank() == rank, type));
-  if (!isImported && input.getElement().isInteger(32) && !isa<MinOp, SumOp>(op))
+  if (!isPoolCode(importedCode) && input.getElement().isInteger(32) &&
+      !isa<MinOp, SumOp>(op))
     return graph.refuse(input.type, "TFLite's pools do not take i32");
 
   auto order = llvm::to_vector(llvm::seq(rank));
@@ -417,17 +440,13 @@ View tflite::exportPool(GraphBuilder &graph, PoolingOpInterface op, View input,
   // A window of one tap may need no operator, and others may read the input.
   graph.forbidFusion();
   Type element = input.getElement();
-  bool isImported = llvm::is_contained<int32_t>(
-      {opcode::AveragePool, opcode::L2Pool, opcode::MaxPool, opcode::Mean,
-       opcode::ReduceMax},
-      importedCode);
-  if (isImported || !isa<FloatType>(element))
-    return exportInComputeType(graph, op, input, isImported);
+  if (isPoolCode(importedCode) || !isa<FloatType>(element))
+    return exportInComputeType(graph, op, input, importedCode);
   if (element.isF64())
     return graph.refuse(input.type, "TFLite's pools do not take f64");
   // Half types accumulate in f32 in any case.
   input = convert(graph, opcode::Cast, input,
                   Float32Type::get(element.getContext()));
   return convert(graph, opcode::Cast,
-                 exportInComputeType(graph, op, input, isImported), element);
+                 exportInComputeType(graph, op, input, importedCode), element);
 }

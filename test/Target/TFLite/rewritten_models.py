@@ -131,7 +131,15 @@ def test_l2_among_convolutions():
     assert again == tfl.operator_names(before)
 
 
+def test_full_window_stays_a_pool():
+    model = tfl.Model()
+    model.output(model.pool("AVERAGE_POOL_2D", model.input([1, 7, 5, 3]), (7, 5)))
+    after = check.round_trip(model.serialize(), "--pool-optimize")
+    assert tfl.operator_names(after) == ["AVERAGE_POOL_2D"]
+
+
 test_l2_among_convolutions()
+test_full_window_stays_a_pool()
 for _ in range(count):
     before, inputs = draw_model()
     expected = tfl.run(before, *inputs)
