@@ -94,7 +94,11 @@ OwningOpRef<ModuleOp> pool::loadFile(StringRef path, MLIRContext *context,
 
 LogicalResult pool::optimize(ModuleOp module) {
   PassManager passes(module.getContext());
-  passes.addPass(createPoolOptimizePass());
+  // Compiled code keeps the meaning on any data, and fuses what those rules
+  // move.
+  PoolOptimizePassOptions options;
+  options.fastMath = false;
+  passes.addPass(createPoolOptimizePass(options));
   return passes.run(module);
 }
 

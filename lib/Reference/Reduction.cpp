@@ -95,7 +95,10 @@ double Reduction::reduceFloats(ArrayRef<double> taps, int64_t cells) const {
   for (double tap : taps) {
     if (std::isnan(tap) && !ignoresNan)
       return tap;
-    if (kind == Max ? tap > best : tap < best)
+    // Of two zeros, the positive one is the greater.
+    bool isGreater = tap > best || (tap == best && std::signbit(best));
+    bool isLess = tap < best || (tap == best && std::signbit(tap));
+    if (kind == Max ? isGreater : isLess)
       best = tap;
   }
   return clamp(best);

@@ -49,8 +49,8 @@ def PoolOptimizePass : Pass<"pool-optimize"> {
   let options = [
     Option<"exactOnly", "exact-only", "bool", "false",
            "Apply only rules that keep every bit, whatever the other options">,
-    Option<"fastMath", "fast-math", "bool", "false",
-           "Also apply rules that can change a result next to a NaN or an "
+    Option<"fastMath", "fast-math", "bool", "true",
+           "Apply rules that can change a result next to a NaN or an "
            "infinity, or where a sum cancels">,
     Option<"changeCodes", "change-codes", "bool", "false",
            "Also apply rules that may move an integer or quantized result by "

@@ -69,7 +69,11 @@ Recipe pool::getFloatRecipe(PoolingOpInterface op) {
   auto map = [=](Arithmetic &math, MapArguments tap) {
     if (getCombiner(op) != Combiner::Add)
       return tap.element;
-    Value value = widenHalves(math, tap.element);
+    // Higher powers of ordinary values leave the range of f32.
+    constexpr double kMaxSinglePower = 4;
+    Value value = power > kMaxSinglePower
+                      ? math.convert(tap.element, math.getF64Type())
+                      : widenHalves(math, tap.element);
     return power ? raiseMagnitude(math, value, *power) : value;
   };
   auto finish = [=](Arithmetic &math, FinishArguments window) mutable {

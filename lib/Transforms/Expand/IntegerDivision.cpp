@@ -14,21 +14,15 @@ using namespace mlir;
 using namespace mlir::pool;
 using arith::CmpIPredicate;
 
-/// Returns the high half of a product of i16s. The `factor` comes from a
-/// `value` below 2^15.
-static Value multiplyHigh(Arithmetic &math, Value factor, Value multiplier,
-                          Value value, Value divisor, DivisionBounds bounds) {
-  // This changes nothing. But LLVM would hoist the widening of a multiplier
-  // that is loop-invariant, and then miss the 16-bit multiplication. Where the
-  // window is known to be whole, the multiplier is a constant and this folds
-  // away.
-  Value topBit =
-      math.select(math.compare(CmpIPredicate::eq, divisor, bounds.maxDivisor),
-                  math.integer(value, 0), math.integer(value, INT16_MIN));
+/// Returns the high half of the product of an i16 below 2^15 and a `multiplier`
+/// below 2^16.
+static Value multiplyHigh(Arithmetic &math, Value value, Value multiplier) {
+  // This changes nothing. But LLVM would hoist the widening of a loop-invariant
+  // multiplier, and then miss the 16-bit multiplication.
   multiplier =
       math.make<arith::OrIOp>(math.convert(multiplier, value.getType()),
-                              math.make<arith::AndIOp>(value, topBit));
-  return arith::MulUIExtendedOp::create(math, factor, multiplier).getHigh();
+                              math.with<arith::AndIOp>(value, INT16_MIN));
+  return arith::MulUIExtendedOp::create(math, value, multiplier).getHigh();
 }
 
 /// With m = floor(65535 / n), the high half of (x + 1) * m is floor(x / n) as
@@ -57,27 +51,26 @@ static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
                         i32);
   };
   divisor = math.convert(divisor, i32);
-  if (needsNoShift(bounds)) {
-    Value value = addBias(math.with<arith::AddIOp>(bias, 1));
-    return multiplyHigh(math, value,
-                        divideByDivisor(math.integer(divisor, 65535)), value,
-                        divisor, bounds);
-  }
+  if (needsNoShift(bounds))
+    return multiplyHigh(math, addBias(math.with<arith::AddIOp>(bias, 1)),
+                        divideByDivisor(math.integer(divisor, 65535)));
 
-  // With l = ceil(log2 n) and m = ceil(2^(15 + l) / n), floor(x / n) is
-  // floor(x * m / 2^(15 + l)). The float exponent of 2n - 1 is l.
+  // With l = ceil(log2 n) and m = ceil(2^(16 + l) / n), floor(x / n) is
+  // floor(x * m / 2^(16 + l)). The top bit of m becomes an addition, and l is
+  // the float exponent of 2n - 1.
   Value below = math.with<arith::SubIOp>(divisor, 1);
   Value bits = math.make<arith::BitcastOp>(
       i32, math.convert(math.make<arith::AddIOp>(divisor, below), f32));
   Value shift =
       math.with<arith::SubIOp>(math.with<arith::ShRUIOp>(bits, 23), 127);
-  Value power = math.make<arith::ShLIOp>(math.integer(shift, 1 << 15), shift);
+  Value excess = math.make<arith::SubIOp>(
+      math.make<arith::ShLIOp>(math.integer(shift, 1), shift), divisor);
+  Value multiplier = divideByDivisor(
+      math.make<arith::AddIOp>(math.with<arith::ShLIOp>(excess, 16), below));
   Value value = addBias(bias);
-  Value high =
-      multiplyHigh(math, math.make<arith::AddIOp>(value, value),
-                   divideByDivisor(math.make<arith::AddIOp>(power, below)),
-                   value, divisor, bounds);
-  return math.make<arith::ShRUIOp>(high, math.convert(shift, i16));
+  return math.make<arith::ShRUIOp>(
+      math.make<arith::AddIOp>(value, multiplyHigh(math, value, multiplier)),
+      math.convert(shift, i16));
 }
 
 /// Rounds a signed quotient, with ties away from zero, by lifting the dividend

@@ -1,4 +1,4 @@
-// RUN: pool-opt %s --pool-optimize='remarks' --verify-diagnostics | FileCheck %s
+// RUN: pool-opt %s --pool-optimize='remarks fast-math=false' --verify-diagnostics | FileCheck %s
 
 // Means, layouts and windows of one. A function without an "applied" remark is unchanged.
 

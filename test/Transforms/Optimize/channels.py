@@ -57,7 +57,7 @@ names = ", ".join(f"%y{n}" for n in range(len(cases)))
 header = f"func.func @main({arguments}) -> ({types})"
 source = f"{header} {{\n{body}\nreturn {names} : {types}\n}}"
 
-command = ["pool-opt", "--pool-optimize=remarks fast-math"]
+command = ["pool-opt", "--pool-optimize=remarks"]
 process = subprocess.run(
     command, input=source, capture_output=True, text=True, check=True
 )

@@ -261,7 +261,7 @@ def module_of(rows):
 
 
 rows = [row for row, _ in CASES.values()]
-for flags in ("", "fast-math", "fast-math per-tap-cost"):
+for flags in ("fast-math=false", "", "per-tap-cost"):
     optimized = subprocess.check_output(
         ["pool-opt", "--canonicalize", f"--pool-optimize={flags}"],
         input=module_of(rows),

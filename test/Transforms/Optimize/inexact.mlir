@@ -1,4 +1,4 @@
-// RUN: pool-opt %s --pool-optimize='remarks fast-math change-codes' --verify-diagnostics | FileCheck %s
+// RUN: pool-opt %s --pool-optimize='remarks change-codes' --verify-diagnostics | FileCheck %s
 
 // The rules that an option must ask for.
 

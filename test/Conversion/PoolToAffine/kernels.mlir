@@ -1,0 +1,48 @@
+// DEFINE: %{lower} = pool-opt %s --convert-pool-to-affine
+// RUN: %{lower}='target=x86_64 cpu=x86-64' | FileCheck %s -DLANES=4
+// RUN: %{lower}='target=x86_64 cpu=haswell' | FileCheck %s -DLANES=8
+// RUN: %{lower}='target=x86_64 cpu=znver4' | FileCheck %s -DLANES=16
+// RUN: %{lower}='target=x86_64 cpu=znver4 features=-avx512f' | FileCheck %s -DLANES=8
+// RUN: %{lower}='target=aarch64' | FileCheck %s -DLANES=4
+// RUN: %{lower}='target=thumbv7em-none-eabi' | FileCheck %s -DLANES=1
+// RUN: %{lower}='schedule=line' | FileCheck %s --check-prefix=LINE
+// RUN: %{lower}='threads=3' | FileCheck %s --check-prefix=THREADS
+// RUN: not %{lower}='schedule=best' 2>&1 | FileCheck %s --check-prefix=SCHEDULE
+// RUN: not %{lower}='target=z80' 2>&1 | FileCheck %s --check-prefix=TARGET
+// RUN: not %{lower}='target=aarch64 cpu=haswell' 2>&1 | FileCheck %s --check-prefix=CPU
+
+// SCHEDULE: error: unknown schedule 'best'; expected tile, slide, line, scan or reduce
+// TARGET: error: unknown target 'z80'
+// CPU: error: unknown CPU 'haswell' for aarch64
+
+// The result is the only buffer: there is no padded copy.
+// CHECK-LABEL: func.func @stem
+// CHECK: %[[IN:.*]] = bufferization.to_buffer %arg0 read_only
+// CHECK: %[[OUT:.*]] = memref.alloc() {{.*}} memref<1x56x56x64xf32>
+// CHECK: call @pool_kernel(%[[IN]], %[[OUT]])
+// CHECK: bufferization.to_tensor %[[OUT]] restrict writable
+// CHECK-LABEL: func.func private @pool_kernel(
+// CHECK-NOT: memref.alloc
+// CHECK: affine.for
+// CHECK: vector.load {{.*}} vector<[[LANES]]xf32>
+// CHECK: vector.store {{.*}} vector<[[LANES]]xf32>
+
+// LINE: func.func private @pool_kernel(
+// LINE: memref.alloca
+// LINE: affine.for
+
+// THREADS-LABEL: func.func @stem
+// THREADS: scf.parallel (%[[SHARE:.*]]) =
+// THREADS: call @pool_kernel(%{{.*}}, %{{.*}}, %[[SHARE]], %c3
+// THREADS-LABEL: func.func @small
+// THREADS-NOT: scf.parallel
+func.func @stem(%x: tensor<1x112x112x64xf32>) -> tensor<1x56x56x64xf32> {
+  %y = pool.max %x window<size = [3, 3], strides = [2, 2], padding = same>
+      : tensor<1x112x112x64xf32> -> tensor<1x56x56x64xf32>
+  return %y : tensor<1x56x56x64xf32>
+}
+
+func.func @small(%x: tensor<1x7x7x64xf32>) -> tensor<1x64xf32> {
+  %y = pool.mean %x axes = [1, 2] : tensor<1x7x7x64xf32> -> tensor<1x64xf32>
+  return %y : tensor<1x64xf32>
+}
