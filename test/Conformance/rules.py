@@ -86,6 +86,7 @@ case("v3_root_mean_square", f"l2 %x {PAIRS}", [1, -7], [5])
 case("v3_norm", "lp %x p = 2.0 window<size = [2], strides = [2], ceil_mode>",
      [3, 4, 5], [5, 5])
 case("v3_magnitudes", "lp %x p = 3.0 window<size = [3]>", [3, -4, 5], [6])
+case("v3_high_power", "lp %x p = 40.0 window<size = [2]>", [0, 2**-10], [2**-10])
 case("v4_max", f"max %x {PAIRS}", NANS, [nan, nan, nan, -inf, inf])
 case("v4_max_ignoring", f"max %x {PAIRS} ignore_nan", NANS, [1, 1, -inf, -inf, inf])
 case("v4_min", f"min %x {PAIRS}", NANS, [nan, nan, nan, -inf, 1])
