@@ -150,7 +150,11 @@ pool::detail::inferShape(const ShapeSpec &spec, ErrorEmitter emitError) {
 TensorType pool::detail::inferResultType(const ShapeSpec &spec,
                                          std::optional<Location> location) {
   FailureOr<SmallVector<int64_t>> shape = inferShape(spec, [&] {
-    return location ? emitError(*location) : InFlightDiagnostic();
+    InFlightDiagnostic error =
+        emitError(location.value_or(UnknownLoc::get(spec.input.getContext())));
+    if (!location)
+      error.abandon();
+    return error;
   });
   Type element = getElementTypeOrSelf(spec.input);
   if (failed(shape))

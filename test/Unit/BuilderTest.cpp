@@ -46,6 +46,17 @@ TEST_F(Builders, InferTheResult) {
   EXPECT_TRUE(succeeded(verify(function)));
 }
 
+TEST_F(Builders, InferenceWithoutALocationIsSilent) {
+  MaxOp::Properties properties;
+  properties.setWindow(WindowAttr::get(&context, {2, 5}));
+  SmallVector<Type> types;
+  EXPECT_TRUE(succeeded(MaxOp::inferReturnTypes(&context, std::nullopt, input,
+                                                {}, &properties, {}, types)));
+  EXPECT_EQ(types,
+            SmallVector<Type>{UnrankedTensorType::get(builder.getF32Type())});
+  EXPECT_EQ(errors, "");
+}
+
 TEST_F(Builders, W3RefusesAZeroStride) {
   EXPECT_FALSE(getChecked({2}, {0}));
   EXPECT_EQ(
