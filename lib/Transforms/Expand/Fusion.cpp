@@ -7,6 +7,7 @@
 #include "Arithmetic.h"
 #include "Expansion.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -47,12 +48,18 @@ static void eraseWithFillers(Operation *op) {
       filler->erase();
 }
 
+/// Upstream calls some ops pure that may divide by zero.
+static bool mayTrap(Operation *op) {
+  return !isPure(op) || isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp,
+                            math::IPowIOp>(op);
+}
+
 /// Lanes past the end of a row compute too, so `op` must not trap on them.
 static bool isFusible(Operation *op, ReduceWindowOp into, Region &region) {
   auto holdsScalars = [](Type type) {
     return getElementTypeOrSelf(type).isSignlessIntOrIndexOrFloat();
   };
-  return isElementwiseOnTensors(op) && isPure(op) &&
+  return isElementwiseOnTensors(op) && !mayTrap(op) &&
          op->getBlock() == into->getBlock() &&
          llvm::all_of(op->getOperandTypes(), holdsScalars) &&
          holdsScalars(op->getResult(0).getType()) &&
@@ -103,6 +110,13 @@ static bool isOnlyUsedBy(Value value, Operation *op) {
                       [&](Operation *user) { return user == op; });
 }
 
+/// Returns whether nothing else needs `input`, not even the finish region of
+/// the op that reads it.
+static bool hasNoOtherUse(Value input) {
+  forwardSizes(input);
+  return input.hasOneUse();
+}
+
 static bool hasVaryingOperand(Operation *op) {
   return llvm::any_of(op->getOperands(), [](Value operand) {
     SplatElementsAttr splat;
@@ -117,7 +131,7 @@ static bool fuseProducer(ReduceWindowOp op) {
   for (auto [index, input] : llvm::enumerate(op.getInputs())) {
     Operation *producer = input.getDefiningOp();
     if (!isFusible(producer, op, op.getMap()) || !hasVaryingOperand(producer) ||
-        !isOnlyUsedBy(input, op))
+        !hasNoOtherUse(input))
       continue;
     auto builder = OpBuilder::atBlockBegin(&map);
     Value element = cloneOnScalars(builder, producer, [&](Value tensor) {
@@ -268,7 +282,7 @@ static bool fusePad(ReduceWindowOp op) {
   auto pad = op.getInputs()[0].getDefiningOp<tensor::PadOp>();
   if (!pad || op.getInputs().size() != 1 || !op.getWindowAttr() ||
       !op.getPosition().use_empty() || pad.getNofold() ||
-      pad.getSourceType().getEncoding() || !isOnlyUsedBy(pad, op))
+      pad.getSourceType().getEncoding() || !hasNoOtherUse(pad))
     return false;
   Value fill = pad.getConstantPaddingValue();
   WindowAttr window = fill ? getPaddedWindow(op, pad) : nullptr;

@@ -5,6 +5,8 @@
 // RUN: pool-run %s --no-optimize --check --entry pad_value
 // RUN: pool-run %s --no-optimize --check --entry pad_beside_padding
 // RUN: pool-run %s --no-optimize --check --entry shared_producer
+// RUN: pool-run %s --no-optimize --check --entry input_and_extra
+// RUN: pool-run %s --no-optimize --check --entry pad_and_extra
 // RUN: pool-run %s --no-optimize --check --entry dynamic --shape 2x21x19x3
 
 !t = tensor<2x21x19x3xf32>
@@ -80,6 +82,33 @@ func.func @shared_producer(%x: !t) -> (!t, !t) {
   return %0, %1 : !t, !t
 }
 
+// The finish region still needs the tensor that the window reads.
+// CHECK-LABEL: @input_and_extra
+// CHECK: %[[ABS:.*]] = math.absf {{.*}} : tensor
+// CHECK: pool.reduce_window {{.*}} ins(%[[ABS]] :
+// CHECK: arith.subf {{.*}} : f32
+func.func @input_and_extra(%x: !t) -> !t {
+  %0 = math.absf %x : !t
+  %1 = pool.avg %0 window<size = [3, 3], padding = same> : !t -> !t
+  %2 = arith.subf %0, %1 : !t
+  return %2 : !t
+}
+
+// CHECK-LABEL: @pad_and_extra
+// CHECK: %[[PADDED:.*]] = tensor.pad
+// CHECK: pool.reduce_window {{.*}} ins(%[[PADDED]] :
+// CHECK: arith.subf {{.*}} : f32
+func.func @pad_and_extra(%x: !t) -> !padded {
+  %zero = arith.constant 0.0 : f32
+  %0 = tensor.pad %x low[0, 1, 1, 0] high[0, 2, 1, 0] {
+  ^bb0(%n: index, %h: index, %w: index, %c: index):
+    tensor.yield %zero : f32
+  } : !t to !padded
+  %1 = pool.sum %0 window<size = [3, 3], padding = same> : !padded -> !padded
+  %2 = arith.subf %0, %1 : !padded
+  return %2 : !padded
+}
+
 // Asking for a size does not keep a tensor alive.
 // CHECK-LABEL: @dynamic
 // CHECK-NOT: tensor.splat
@@ -103,4 +132,21 @@ func.func @may_trap(%a: tensor<1x9x1xi32>, %b: tensor<1x9x1xi32>) -> tensor<1x8x
   %0 = arith.divsi %a, %b : tensor<1x9x1xi32>
   %1 = pool.max %0 window<size = [2]> : tensor<1x9x1xi32> -> tensor<1x8x1xi32>
   return %1 : tensor<1x8x1xi32>
+}
+
+// So would these, although they count as pure.
+// CHECK-LABEL: @pure_but_may_trap
+// CHECK: arith.remsi {{.*}} : tensor
+// CHECK: arith.remui {{.*}} : tensor
+// CHECK: arith.floordivsi {{.*}} : tensor
+// CHECK: math.ipowi {{.*}} : tensor
+!row = tensor<1x9x13xi32>
+func.func @pure_but_may_trap(%a: !row, %b: !row) -> !row {
+  %0 = arith.remsi %a, %b : !row
+  %1 = pool.max %0 window<size = [3], padding = same> : !row -> !row
+  %2 = arith.remui %1, %b : !row
+  %3 = arith.floordivsi %2, %b : !row
+  %4 = pool.max %3 window<size = [3], padding = same> : !row -> !row
+  %5 = math.ipowi %4, %b : !row
+  return %5 : !row
 }
