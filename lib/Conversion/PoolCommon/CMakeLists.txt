@@ -1,5 +1,6 @@
 add_pool_library(PoolLoweringCommon
   Axis.cpp
+  CompensatedSum.cpp
   Index.cpp
 
   LINK

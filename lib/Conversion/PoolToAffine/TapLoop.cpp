@@ -6,11 +6,15 @@
 
 #include "TapLoop.h"
 
+#include "Conversion/PoolCommon/CompensatedSum.h"
+
 using namespace mlir;
 using namespace mlir::pool;
 
 /// The longest chain of f32 additions: two levels of them lose at most 8e-6.
 constexpr int64_t kMaxFloatChain = 64;
+/// The same for f64, where each level loses at most 1.2e-13.
+constexpr int64_t kMaxDoubleChain = 1024;
 /// Independent loads per iteration that hide the latency of the combiner.
 constexpr int64_t kLoadsInFlight = 4;
 
@@ -73,6 +77,30 @@ struct TapLoopBuilder {
     return kernel.loops.forRange(0, loop.count, runLength, getIdentities(total),
                                  addRun);
   }
+
+  /// The loop carries the sums of all vectors, then their errors.
+  SmallVector<Value> reduceInCompensatedRuns(int64_t runLength, Type type) {
+    auto getSum = [&](ValueRange state, int64_t vector) {
+      return CompensatedSum{state[vector], state[loop.vectors + vector]};
+    };
+    auto addRun = [&](Index begin, ValueRange state) {
+      SmallVector<Value> next(state);
+      SmallVector<Value> terms =
+          reduceRun(begin, min(loop.count - begin, runLength), type);
+      for (auto [vector, term] : llvm::enumerate(terms)) {
+        CompensatedSum total = getSum(state, vector).add(kernel.math, term);
+        next[vector] = total.sum;
+        next[loop.vectors + vector] = total.error;
+      }
+      return next;
+    };
+    SmallVector<Value> zeros(2 * loop.vectors, kernel.getIdentity(loop.width));
+    SmallVector<Value> state =
+        kernel.loops.forRange(0, loop.count, runLength, zeros, addRun);
+    return llvm::map_to_vector(llvm::seq(loop.vectors), [&](int64_t vector) {
+      return getSum(state, vector).getTotal(kernel.math);
+    });
+  }
 };
 } // namespace
 
@@ -100,6 +128,8 @@ Partials pool::reduceTaps(Kernel &kernel, const TapLoop &loop,
   } else if (state.isF32() && !kernel.isIdempotent()) {
     runLength = kMaxFloatChain * ways;
     total = kernel.math.getF64Type();
+  } else if (state.isF64() && !kernel.isIdempotent()) {
+    runLength = kMaxDoubleChain * ways;
   }
   auto toState = [&](ArrayRef<Value> values) {
     return llvm::map_to_vector(
@@ -109,6 +139,8 @@ Partials pool::reduceTaps(Kernel &kernel, const TapLoop &loop,
     return toState(builder.reduceRun(0, loop.count, run));
   };
   auto inRuns = [&] {
+    if (state.isF64())
+      return builder.reduceInCompensatedRuns(runLength, state);
     return toState(builder.reduceInRuns(runLength, run, total));
   };
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/PoolCommon/Axis.h"
+#include "Conversion/PoolCommon/CompensatedSum.h"
 #include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/Transforms/Expand.h"
 #include "Transforms/Expand/Arithmetic.h"
@@ -37,7 +38,14 @@ private:
   using Body = function_ref<SmallVector<Value>(ValueRange)>;
 
   bool isStructured() const;
+  bool addsMoreThan(double terms);
   Type getSumType();
+
+  /// The state of a reduction is its sum and, if that is compensated, its
+  /// error.
+  SmallVector<Value> getInitialState();
+  SmallVector<Value> accumulate(ValueRange state, Value value);
+  Value getTotal(ValueRange state);
 
   Value createEmpty(ArrayRef<Index> sizes, Type element);
   SmallVector<OpFoldResult> getMixed(ArrayRef<Index> sizes);
@@ -49,12 +57,12 @@ private:
   SmallVector<Value> inlineRegion(Region &region, ValueRange arguments);
 
   Value mapElement(ArrayRef<Index> coordinates, ValueRange elements);
-  Value accumulate(Value sum, Value value);
   Value mapInputs();
   Value pad(Value mapped);
-  Value reduce(Value padded);
-  Value loopOverTaps(ArrayRef<Index> positions, SmallVector<Index> coordinates,
-                     Value sum);
+  ValueRange reduce(Value padded);
+  SmallVector<Value> loopOverTaps(ArrayRef<Index> positions,
+                                  SmallVector<Index> coordinates,
+                                  ValueRange state);
 
   ReduceWindowOp op;
   Arithmetic math;
@@ -79,16 +87,41 @@ bool LinalgLowering::isStructured() const {
   });
 }
 
-/// A long chain of f32 additions would lose more than the error bound allows.
-Type LinalgLowering::getSumType() {
-  constexpr double kMaxChain = 128;
+bool LinalgLowering::addsMoreThan(double terms) {
   double taps = 1;
   for (const Axis &axis : axes)
     taps *= axis.getMaxTaps().value_or(INT64_MAX);
+  return op.getCombiner() == Combiner::Add && taps > terms;
+}
+
+/// A long chain of f32 additions would lose more than the error bound allows.
+Type LinalgLowering::getSumType() {
+  constexpr double kMaxChain = 128;
   Type type = op.getAccumulatorType();
-  if (op.getCombiner() == Combiner::Add && type.isF32() && taps > kMaxChain)
-    return math.getF64Type();
-  return type;
+  return type.isF32() && addsMoreThan(kMaxChain) ? math.getF64Type() : type;
+}
+
+SmallVector<Value> LinalgLowering::getInitialState() {
+  constexpr double kMaxDoubleChain = 4096;
+  bool isCompensated =
+      op.getAccumulatorType().isF64() && addsMoreThan(kMaxDoubleChain);
+  Value identity = arith::ConstantOp::create(math, op.getIdentity());
+  return SmallVector<Value>(isCompensated ? 2 : 1,
+                            math.convert(identity, getSumType()));
+}
+
+SmallVector<Value> LinalgLowering::accumulate(ValueRange state, Value value) {
+  value = math.convert(value, state[0].getType());
+  if (state.size() == 1)
+    return {math.combine(op.getCombiner(), state[0], value)};
+  CompensatedSum next = CompensatedSum{state[0], state[1]}.add(math, value);
+  return {next.sum, next.error};
+}
+
+Value LinalgLowering::getTotal(ValueRange state) {
+  if (state.size() == 1)
+    return math.convert(state[0], op.getAccumulatorType());
+  return CompensatedSum{state[0], state[1]}.getTotal(math);
 }
 
 SmallVector<OpFoldResult> LinalgLowering::getMixed(ArrayRef<Index> sizes) {
@@ -158,11 +191,6 @@ Value LinalgLowering::mapElement(ArrayRef<Index> coordinates,
   return inlineRegion(op.getMap(), arguments).front();
 }
 
-Value LinalgLowering::accumulate(Value sum, Value value) {
-  return math.combine(op.getCombiner(), sum,
-                      math.convert(value, sum.getType()));
-}
-
 Value LinalgLowering::mapInputs() {
   Block &map = op.getMap().front();
   if (op.getInputs().size() == 1 &&
@@ -193,7 +221,7 @@ Value LinalgLowering::pad(Value mapped) {
       arith::ConstantOp::create(math, op.getIdentity()).getResult());
 }
 
-Value LinalgLowering::reduce(Value padded) {
+ValueRange LinalgLowering::reduce(Value padded) {
   unsigned outputRank =
       cast<ShapedType>(op.getOutputs()[0].getType()).getRank();
   SmallVector<AffineExpr> coordinates, outputLoops, windowLoops;
@@ -220,59 +248,61 @@ Value LinalgLowering::reduce(Value padded) {
                           0, results, math.getContext());
   };
 
-  Value identity = math.convert(
-      arith::ConstantOp::create(math, op.getIdentity()), getSumType());
-  Value sums = linalg::FillOp::create(math, identity,
-                                      createEmpty(outputSizes, getSumType()))
-                   .getResult(0);
+  SmallVector<Value> states = getInitialState();
+  for (Value &state : states)
+    state = linalg::FillOp::create(math, state,
+                                   createEmpty(outputSizes, getSumType()))
+                .getResult(0);
   // As in linalg's own pools, an operand that is never read sizes the window.
   SmallVector<Value> inputs = {padded};
-  SmallVector<AffineMap> maps = {getMap(coordinates), getMap(outputLoops)};
+  SmallVector<AffineMap> maps = {getMap(coordinates)};
   if (op.getWindowAttr()) {
     inputs.push_back(createEmpty(windowSizes, op.getAccumulatorType()));
-    maps.insert(maps.begin() + 1, getMap(windowLoops));
+    maps.push_back(getMap(windowLoops));
   }
-  return createGeneric(inputs, sums, maps, windowLoops.size(),
+  maps.append(states.size(), getMap(outputLoops));
+  return createGeneric(inputs, states, maps, windowLoops.size(),
                        [&](ValueRange arguments) {
-                         return SmallVector<Value>{
-                             accumulate(arguments.back(), arguments.front())};
-                       })[0];
+                         return accumulate(arguments.take_back(states.size()),
+                                           arguments.front());
+                       });
 }
 
-Value LinalgLowering::loopOverTaps(ArrayRef<Index> positions,
-                                   SmallVector<Index> coordinates, Value sum) {
+SmallVector<Value> LinalgLowering::loopOverTaps(ArrayRef<Index> positions,
+                                                SmallVector<Index> coordinates,
+                                                ValueRange state) {
   if (coordinates.size() == axes.size()) {
     SmallVector<Value> at = llvm::map_to_vector(
         coordinates, [&](Index index) { return index.materialize(math); });
     SmallVector<Value> elements;
     for (Value input : op.getInputs())
       elements.push_back(tensor::ExtractOp::create(math, input, at));
-    return accumulate(sum, mapElement(coordinates, elements));
+    return accumulate(state, mapElement(coordinates, elements));
   }
   const Axis &axis = axes[coordinates.size()];
   Index position = positions[coordinates.size()];
   coordinates.push_back(axis.getFirstTap(position));
   if (axis.kind == Axis::Kept)
-    return loopOverTaps(positions, coordinates, sum);
+    return loopOverTaps(positions, coordinates, state);
 
   auto loop =
       scf::ForOp::create(math, Index(0).materialize(math),
                          axis.getCounts(position).taps.materialize(math),
-                         Index(1).materialize(math), sum);
+                         Index(1).materialize(math), state);
   OpBuilder::InsertionGuard guard(math);
   math.setInsertionPointToStart(loop.getBody());
   coordinates.back() =
       coordinates.back() +
       Index(math, loop.getInductionVar()) * axis.window.dilation;
   scf::YieldOp::create(
-      math, loopOverTaps(positions, coordinates, loop.getRegionIterArg(0)));
-  return loop.getResult(0);
+      math, loopOverTaps(positions, coordinates, loop.getRegionIterArgs()));
+  return loop.getResults();
 }
 
 ValueRange LinalgLowering::lower() {
   SmallVector<Value> inputs(op.getExtras());
   if (isStructured())
-    inputs.push_back(reduce(pad(mapInputs())));
+    llvm::append_range(inputs, reduce(pad(mapInputs())));
 
   return createMap(inputs, op.getOutputs(), [&](ValueRange elements) {
     SmallVector<Index> positions;
@@ -283,15 +313,12 @@ ValueRange LinalgLowering::lower() {
       positions.push_back(isDropped ? 0 : getLoopIndex(loop++));
       counts = counts * axis.getCounts(positions.back());
     }
-    Value sum = isStructured()
-                    ? elements.back()
-                    : loopOverTaps(positions, {},
-                                   math.convert(arith::ConstantOp::create(
-                                                    math, op.getIdentity()),
-                                                getSumType()));
+    Value total =
+        isStructured()
+            ? getTotal(elements.drop_front(op.getExtras().size()))
+            : getTotal(loopOverTaps(positions, {}, getInitialState()));
     SmallVector<Value> arguments = {
-        math.convert(sum, op.getAccumulatorType()),
-        counts.taps.materialize(math, op.getTaps().getType()),
+        total, counts.taps.materialize(math, op.getTaps().getType()),
         counts.cells.materialize(math, op.getCells().getType())};
     llvm::append_range(arguments, elements.take_front(op.getExtras().size()));
     return inlineRegion(op.getFinish(), arguments);

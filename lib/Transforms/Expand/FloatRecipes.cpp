@@ -69,9 +69,10 @@ Recipe pool::getFloatRecipe(PoolingOpInterface op) {
   auto map = [=](Arithmetic &math, MapArguments tap) {
     if (getCombiner(op) != Combiner::Add)
       return tap.element;
-    // Higher powers of ordinary values leave the range of f32.
-    constexpr double kMaxSinglePower = 4;
-    Value value = power > kMaxSinglePower
+    // Higher powers of ordinary values leave the range of f32, and the root of
+    // a lower one multiplies the sum's error by 1 / p.
+    constexpr double kMinSinglePower = 0.5, kMaxSinglePower = 4;
+    Value value = power && (power < kMinSinglePower || power > kMaxSinglePower)
                       ? math.convert(tap.element, math.getF64Type())
                       : widenHalves(math, tap.element);
     return power ? raiseMagnitude(math, value, *power) : value;
