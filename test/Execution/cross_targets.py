@@ -85,6 +85,10 @@ def write_caller(layers, expected):
 def check_target(rng, triple, flags, emulator):
     first = rng.randrange(len(DTYPES))
     layers = [draw_layer(rng, DTYPES[(first + i) % len(DTYPES)]) for i in range(LAYERS)]
+    if triple.startswith("arm-"):
+        # An output's number times the input's size does not fit a 32-bit index.
+        row = np.random.default_rng(0).integers(-128, 128, (1, 100000, 1), np.int8)
+        layers.append(Op("pool.adaptive_max %x output_size = [50001]", row))
     if "--features=+v" in flags:
         # qemu 7.2 itself crashes on vfcvt.rtz, which integer averages can use.
         layers = [layer for layer in layers if not divides_integers(layer)]

@@ -57,9 +57,19 @@ std::optional<int64_t> Axis::getMaxTaps() const {
   return std::min(*size, *size / windows + 2);
 }
 
+/// Returns (`position` * input + `bias`) / output, for an adaptive `axis`.
+static Index toInput(const Axis &axis, Index position, Index bias) {
+  std::optional<int64_t> input = axis.input.getConstant();
+  std::optional<int64_t> output = axis.output.getConstant();
+  // A 32-bit CPU has no instruction for the wide division.
+  if (input && output && (*input + 1.0) * *output < 0x1p31)
+    return (position * axis.input + bias) / axis.output;
+  return position.scale(axis.input, axis.output, bias);
+}
+
 Index Axis::getStart(Index position) const {
   if (kind == Adaptive)
-    return isWhole() ? 0 : position * input / output;
+    return isWhole() ? 0 : toInput(*this, position, 0);
   return position * window.stride - padBefore;
 }
 
@@ -77,8 +87,8 @@ Counts Axis::getCounts(Index position) const {
   if (isWhole())
     return {input, input};
   if (kind == Adaptive) {
-    Index size =
-        divideCeil((position + 1) * input, output) - getStart(position);
+    Index end = toInput(*this, position + 1, output - 1);
+    Index size = end - getStart(position);
     return {size, size};
   }
   if (!isPadded())

@@ -54,6 +54,23 @@ Index Index::create(Index lhs, Index rhs) {
   return {builder, builder.createOrFold<OpT>(first, second)};
 }
 
+Index Index::scale(Index factor, Index divisor, Index bias) const {
+  ImplicitLocOpBuilder *at = nullptr;
+  for (const Index &operand : {*this, factor, divisor, bias})
+    if (operand.value)
+      at = operand.builder;
+  if (!at)
+    return (constant * factor.constant + bias.constant) / divisor.constant;
+  auto widen = [&](Index index) {
+    return index.materialize(*at, at->getI64Type());
+  };
+  Value wide = widen(*this);
+  wide = at->createOrFold<arith::MulIOp>(wide, widen(factor));
+  wide = at->createOrFold<arith::AddIOp>(wide, widen(bias));
+  wide = at->createOrFold<arith::DivUIOp>(wide, widen(divisor));
+  return {*at, at->createOrFold<arith::IndexCastOp>(at->getIndexType(), wide)};
+}
+
 namespace mlir::pool {
 
 Index operator+(Index lhs, Index rhs) {

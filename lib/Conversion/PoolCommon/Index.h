@@ -41,6 +41,10 @@ public:
   friend Index min(Index lhs, Index rhs);
   friend Index max(Index lhs, Index rhs);
 
+  /// Returns (this * `factor` + `bias`) / `divisor` for scalars. The product
+  /// has 64 bits, even where an index has 32.
+  Index scale(Index factor, Index divisor, Index bias = 0) const;
+
 private:
   template <typename OpT>
   static Index create(Index lhs, Index rhs);

@@ -104,7 +104,7 @@ void Loops::forSharedBlocks(ArrayRef<Index> outer, Index total, Blocks blocks,
   // A block that moved back sums in another order than the one that it
   // overlaps, so the two stay with one thread.
   auto getBoundary = [&](Index part) {
-    Index unit = units * part / shares;
+    Index unit = units.scale(part, shares);
     if (blocks.minSize == 1)
       return unit;
     Index overlaps = min(min(total % blocks.size, count - 1), 1);

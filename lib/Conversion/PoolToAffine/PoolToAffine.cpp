@@ -170,6 +170,25 @@ static void replaceWithKernel(ReduceWindowOp op, SymbolTable &symbols,
   op.erase();
 }
 
+/// Checks that the coordinates and the counts of the window fit a 32-bit index,
+/// with room for an input of 2^30 elements.
+static LogicalResult checkWindowFits32Bits(ReduceWindowOp op) {
+  if (!op.getWindowAttr())
+    return success();
+  constexpr int64_t kLimit = 1 << 30;
+  int64_t taps = 1, reach = 0;
+  for (const WindowAxis &axis : op.getWindowAttr().getAxes()) {
+    taps *= axis.size;
+    reach = std::max(reach, axis.getSpan() + axis.stride + axis.padBefore +
+                                axis.padAfter);
+  }
+  if (std::max(taps, reach) < kLimit)
+    return success();
+  return emitError(op.getLoc(),
+                   "the window is too large for a 32-bit target: its taps, and "
+                   "span + stride + padding on each axis, must be below 2^30");
+}
+
 namespace {
 struct PoolToAffinePass
     : pool::impl::ConvertPoolToAffinePassBase<PoolToAffinePass> {
@@ -208,6 +227,8 @@ struct PoolToAffinePass
     getOperation().walk([&](ReduceWindowOp op) { ops.push_back(op); });
     SymbolTableCollection symbols;
     for (ReduceWindowOp op : ops) {
+      if (options->target.has32BitIndex && failed(checkWindowFits32Bits(op)))
+        return signalPassFailure();
       Operation *table = SymbolTable::getNearestSymbolTable(op);
       if (!table) {
         emitError(op.getLoc(), "cannot call a kernel from inside an op of an "

@@ -66,6 +66,8 @@ Expected<VectorTarget> VectorTarget::lookUp(StringRef tripleName, StringRef cpu,
   if (!cpu.empty() && !Subtarget(target->createMCSubtargetInfo(triple, "", ""))
                            ->isCPUStringValid(cpu))
     return createStringError("unknown CPU '" + cpu + "' for " + triple.str());
-  return describe(*Subtarget(
+  VectorTarget result = describe(*Subtarget(
       target->createMCSubtargetInfo(triple, cpu, allFeatures.getString())));
+  result.has32BitIndex = triple.isArch32Bit();
+  return result;
 }
