@@ -16,7 +16,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   bool isCircle = file.getBuffer().substr(4, 4) == "CIR0";
   OwningOpRef<ModuleOp> module;
   expectResultOrMessage(context, [&] {
-    module = (isCircle ? importCircle : importTFLite)(file, context);
+    module =
+        isCircle ? importCircle(file, context) : importTFLite(file, context);
     return static_cast<bool>(module);
   });
   // Much of a file is only looked at when it is written back.

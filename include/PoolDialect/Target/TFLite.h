@@ -20,6 +20,15 @@ OwningOpRef<ModuleOp> importTFLite(llvm::MemoryBufferRef file,
 OwningOpRef<ModuleOp> importCircle(llvm::MemoryBufferRef file,
                                    MLIRContext *context);
 
+/// As above, with `inputShapes` for the first inputs of `@main`. The dynamic
+/// sizes that follow from them are fixed, also behind opaque operators.
+OwningOpRef<ModuleOp> importTFLite(llvm::MemoryBufferRef file,
+                                   MLIRContext *context,
+                                   ArrayRef<SmallVector<int64_t>> inputShapes);
+OwningOpRef<ModuleOp> importCircle(llvm::MemoryBufferRef file,
+                                   MLIRContext *context,
+                                   ArrayRef<SmallVector<int64_t>> inputShapes);
+
 /// Writes `module` as a model. If that cannot be done, writes nothing and
 /// reports each op that the format cannot express.
 LogicalResult exportTFLite(ModuleOp module, raw_ostream &os);

@@ -21,6 +21,7 @@ add_pool_library(PoolTFLite
   RawTable.cpp
   Reader.cpp
   Records.cpp
+  Resize.cpp
   Sequences.cpp
   Types.cpp
   Windows.cpp

@@ -6,6 +6,7 @@
 
 #include "Metadata.h"
 #include "Operators.h"
+#include "Resize.h"
 #include "SubgraphImporter.h"
 #include "Types.h"
 
@@ -294,14 +295,17 @@ static std::vector<std::string> nameFunctions(const Model &model) {
   return names;
 }
 
-static OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef file,
-                                         bool isCircle, MLIRContext *context) {
+static OwningOpRef<ModuleOp>
+importModel(llvm::MemoryBufferRef file, bool isCircle, MLIRContext *context,
+            ArrayRef<SmallVector<int64_t>> inputShapes = {}) {
   Location loc = FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   llvm::Expected<Model> model = readModel(file.getBuffer(), isCircle, saver);
-  if (!model) {
-    emitError(loc) << toString(model.takeError());
+  if (llvm::Error error =
+          model ? resizeInputs(model->subgraphs.front(), inputShapes)
+                : model.takeError()) {
+    emitError(loc) << toString(std::move(error));
     return nullptr;
   }
   llvm::for_each(model->subgraphs, markMutableTensors);
@@ -328,4 +332,16 @@ OwningOpRef<ModuleOp> pool::importTFLite(llvm::MemoryBufferRef file,
 OwningOpRef<ModuleOp> pool::importCircle(llvm::MemoryBufferRef file,
                                          MLIRContext *context) {
   return importModel(file, /*isCircle=*/true, context);
+}
+
+OwningOpRef<ModuleOp>
+pool::importTFLite(llvm::MemoryBufferRef file, MLIRContext *context,
+                   ArrayRef<SmallVector<int64_t>> inputShapes) {
+  return importModel(file, /*isCircle=*/false, context, inputShapes);
+}
+
+OwningOpRef<ModuleOp>
+pool::importCircle(llvm::MemoryBufferRef file, MLIRContext *context,
+                   ArrayRef<SmallVector<int64_t>> inputShapes) {
+  return importModel(file, /*isCircle=*/true, context, inputShapes);
 }

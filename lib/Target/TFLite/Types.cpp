@@ -86,17 +86,24 @@ static Type quantize(Type element, const Tensor &tensor) {
       zeroPoint, range.lowest, range.highest);
 }
 
-TensorType tflite::getTensorType(const Tensor &tensor, MLIRContext *context) {
-  Type element = quantize(getElementType(tensor.type, context), tensor);
-  // Old files do not tell a scalar from a tensor of unknown rank.
-  if (tensor.shape.empty() && !tensor.hasRank && tensor.data.empty())
-    return UnrankedTensorType::get(element);
+bool tflite::hasRank(const Tensor &tensor) {
+  return !tensor.shape.empty() || tensor.hasRank || !tensor.data.empty();
+}
+
+SmallVector<int64_t> tflite::getShape(const Tensor &tensor) {
   SmallVector<int64_t> shape(tensor.shape.begin(), tensor.shape.end());
   bool hasSignature = tensor.signature.size() == shape.size();
   for (auto [axis, size] : llvm::enumerate(shape))
     if (size < 0 || (hasSignature && tensor.signature[axis] < 0))
       size = ShapedType::kDynamic;
-  return RankedTensorType::get(shape, element);
+  return shape;
+}
+
+TensorType tflite::getTensorType(const Tensor &tensor, MLIRContext *context) {
+  Type element = quantize(getElementType(tensor.type, context), tensor);
+  if (!hasRank(tensor))
+    return UnrankedTensorType::get(element);
+  return RankedTensorType::get(getShape(tensor), element);
 }
 
 bool tflite::isPlain(const Tensor &tensor, TensorType type) {

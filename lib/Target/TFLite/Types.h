@@ -13,6 +13,12 @@
 
 namespace mlir::pool::tflite {
 
+/// Old files do not tell a scalar from a tensor of unknown rank.
+bool hasRank(const Tensor &tensor);
+
+/// Returns the sizes of `tensor`, with the dynamic ones as MLIR marks them.
+SmallVector<int64_t> getShape(const Tensor &tensor);
+
 /// Returns the type of `tensor`'s value. Only quantization with one scale is a
 /// part of it. Elements that MLIR has no type for, such as strings, are
 /// `index`.
