@@ -1,3 +1,5 @@
+add_compile_definitions(POOL_VERSION="${PROJECT_VERSION}")
+
 add_subdirectory(pool-compile)
 add_subdirectory(pool-lsp-server)
 add_subdirectory(pool-opt)

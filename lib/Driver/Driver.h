@@ -7,6 +7,7 @@
 #ifndef POOLDIALECT_LIB_DRIVER_DRIVER_H
 #define POOLDIALECT_LIB_DRIVER_DRIVER_H
 
+#include "../Support/Output.h"
 #include "PoolDialect/Execution/Loading.h"
 #include "PoolDialect/Pipelines/Pipelines.h"
 #include "Report.h"
@@ -57,13 +58,9 @@ OwningOpRef<ModuleOp> loadFile(const Job &job, MLIRContext *context);
 /// Extracts the entry that `job` names, with the shapes that it gives.
 FailureOr<Entry> extractEntry(ModuleOp module, const Job &job);
 
-struct OutputFile {
-  StringRef path;
-  std::function<void(raw_ostream &)> write;
-};
-
 /// Writes all `files` whole, or none of them.
-LogicalResult writeFiles(ArrayRef<OutputFile> files, MLIRContext *context);
+LogicalResult writeFiles(ArrayRef<OutputFile> files, const Job &job,
+                         MLIRContext *context);
 
 struct InputTypes {
   SmallVector<RankedTensorType> types;
@@ -73,7 +70,8 @@ struct InputTypes {
 
 /// Returns static types for the inputs of `function`, whose results are not
 /// empty unless the model says so.
-FailureOr<InputTypes> chooseInputTypes(func::FuncOp function);
+FailureOr<InputTypes> chooseInputTypes(func::FuncOp function,
+                                       bool useStoredShapes);
 
 } // namespace mlir::pool
 

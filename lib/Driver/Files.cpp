@@ -10,7 +10,6 @@
 #include "../Execution/Entries.h"
 #include "PoolDialect/Execution/Compiler.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Regex.h"
 
 using namespace mlir;
@@ -55,33 +54,30 @@ FailureOr<Entry> pool::extractEntry(ModuleOp module, const Job &job) {
   return extractEntry(module, job.entry, *shapes);
 }
 
-/// Each file takes its name only once all later ones have.
-static llvm::Error writeNested(ArrayRef<OutputFile> files) {
-  if (files.empty())
-    return llvm::Error::success();
-  StringRef path = files.front().path;
-  if (llvm::sys::fs::is_directory(path))
-    return llvm::createFileError(
-        path, std::make_error_code(std::errc::is_a_directory));
-  return llvm::writeToOutput(path, [&](raw_ostream &os) {
-    files.front().write(os);
-    // After an error the file is closed, and must have nothing left to write.
-    os.flush();
-    return writeNested(files.drop_front());
-  });
-}
-
-LogicalResult pool::writeFiles(ArrayRef<OutputFile> files,
+LogicalResult pool::writeFiles(ArrayRef<OutputFile> files, const Job &job,
                                MLIRContext *context) {
-  if (llvm::Error error = writeNested(files))
-    return emitError(UnknownLoc::get(context))
-           << "cannot write " << llvm::toString(std::move(error));
-  return success();
+  return writeOutputs(files, job.file, [&](const Twine &message) {
+    emitError(UnknownLoc::get(context), message);
+  });
 }
 
 /// Returns whether `path` ends in .so, or in .so and a version.
 static bool isSharedLibrary(StringRef path) {
   return llvm::Regex("\\.so(\\.[0-9]+)*$", llvm::Regex::IgnoreCase).match(path);
+}
+
+/// Returns whether `path` names a kind of code that is never written.
+static bool isOtherKindOfCode(StringRef path) {
+  return llvm::Regex("\\.(a|lib|dll|dylib|exe|s|ll|c|cc|cpp|h)$",
+                     llvm::Regex::IgnoreCase)
+      .match(path);
+}
+
+static OutputFile makeOutput(StringRef path, StringRef bytes) {
+  return {path, [bytes](raw_ostream &os) {
+            os << bytes;
+            return success();
+          }};
 }
 
 static StringRef getSymbol(const CompileJob &job, func::FuncOp function) {
@@ -91,6 +87,10 @@ static StringRef getSymbol(const CompileJob &job, func::FuncOp function) {
 }
 
 LogicalResult pool::compileFile(const CompileJob &job, MLIRContext *context) {
+  if (isOtherKindOfCode(job.output))
+    return emitError(UnknownLoc::get(context))
+           << "cannot write '" << job.output
+           << "': -o takes an object file (.o) or a shared library (.so)";
   OwningOpRef<ModuleOp> module = loadFile(job, context);
   if (!module)
     return failure();
@@ -108,10 +108,8 @@ LogicalResult pool::compileFile(const CompileJob &job, MLIRContext *context) {
                                   : kernel->object;
   if (!code)
     return report(UnknownLoc::get(context), code.takeError());
-  SmallVector<OutputFile> files = {
-      {job.output, [&](raw_ostream &os) { os << *code; }}};
+  SmallVector<OutputFile> files = {makeOutput(job.output, *code)};
   if (!job.header.empty())
-    files.push_back(
-        {job.header, [&](raw_ostream &os) { os << kernel->header; }});
-  return writeFiles(files, context);
+    files.push_back(makeOutput(job.header, kernel->header));
+  return writeFiles(files, job, context);
 }

@@ -81,10 +81,12 @@ static FailureOr<InputTypes> tryGuess(func::FuncOp function, int64_t guess,
   return inputs;
 }
 
-static FailureOr<InputTypes> searchSizes(func::FuncOp function) {
+static FailureOr<InputTypes> searchSizes(func::FuncOp function,
+                                         bool useStoredShapes) {
   ScopedDiagnosticHandler silence(function.getContext(), [](Diagnostic &) {});
   // A converter stores 1 for a size that it does not know.
-  FailureOr<InputTypes> inputs = tryGuess(function, kFirstGuess, true);
+  FailureOr<InputTypes> inputs =
+      tryGuess(function, kFirstGuess, useStoredShapes);
   for (int64_t guess = kFirstGuess; failed(inputs) && guess <= kLastGuess;
        guess *= 2)
     inputs = tryGuess(function, guess, false);
@@ -94,8 +96,9 @@ static FailureOr<InputTypes> searchSizes(func::FuncOp function) {
   return inputs;
 }
 
-FailureOr<InputTypes> pool::chooseInputTypes(func::FuncOp function) {
-  FailureOr<InputTypes> inputs = searchSizes(function);
+FailureOr<InputTypes> pool::chooseInputTypes(func::FuncOp function,
+                                             bool useStoredShapes) {
+  FailureOr<InputTypes> inputs = searchSizes(function, useStoredShapes);
   if (failed(inputs))
     return emitError(function.getLoc())
            << "found no input sizes that work; give them with --entry "

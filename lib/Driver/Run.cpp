@@ -257,16 +257,20 @@ static LogicalResult runOnFiles(const RunJob &job, ModuleOp module,
 
   SmallVector<OutputFile> files;
   for (auto [path, output] : llvm::zip(job.outputs, runner.getOutputs()))
-    files.push_back(
-        {path, [tensor = &output](raw_ostream &os) { writeNpy(*tensor, os); }});
-  return writeFiles(files, module.getContext());
+    files.push_back({path, [tensor = &output](raw_ostream &os) {
+                       writeNpy(*tensor, os);
+                       return success();
+                     }});
+  return writeFiles(files, job, module.getContext());
 }
 
 static FailureOr<RunReport> runOnRandomData(const RunJob &job,
                                             func::FuncOp region) {
   if (failed(checkComputable(region)))
     return failure();
-  FailureOr<InputTypes> chosen = chooseInputTypes(region);
+  // The stored sizes go with the stored inputs, and not with other ones.
+  FailureOr<InputTypes> chosen =
+      chooseInputTypes(region, /*useStoredShapes=*/job.shapes.empty());
   if (failed(chosen))
     return failure();
   Tensors inputs;

@@ -60,9 +60,9 @@ readByFormat(std::unique_ptr<llvm::MemoryBuffer> buffer, MLIRContext *context,
   case FileFormat::ONNX:
     return importONNX(file, context, inputShapes);
   case FileFormat::TFLite:
-    return importTFLite(file, context);
+    return importTFLite(file, context, inputShapes);
   case FileFormat::Circle:
-    return importCircle(file, context);
+    return importCircle(file, context, inputShapes);
   default:
     emitError(UnknownLoc::get(context))
         << "this is " << describeFileFormat(*format) << "; "
@@ -73,7 +73,7 @@ readByFormat(std::unique_ptr<llvm::MemoryBuffer> buffer, MLIRContext *context,
 
 OwningOpRef<ModuleOp> pool::loadFile(StringRef path, MLIRContext *context,
                                      ArrayRef<Shape> inputShapes) {
-  auto file = llvm::MemoryBuffer::getFile(path);
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file) {
     emitError(UnknownLoc::get(context))
         << "cannot read the file: " << file.getError().message();

@@ -103,25 +103,29 @@ static bool isNestedTooDeeply(StringRef text) {
   return depth > kMaxNesting;
 }
 
-static LogicalResult checkText(StringRef text, Location loc) {
+llvm::Error pool::prepareMLIR(std::unique_ptr<llvm::MemoryBuffer> &file) {
+  if (isBytecode(*file))
+    return llvm::Error::success();
+  StringRef text = file->getBuffer();
   if (isUtf16(text))
-    return emitError(loc, "the text is UTF-16; save it as UTF-8");
+    return llvm::createStringError("the text is UTF-16; save it as UTF-8");
   if (text.contains('\0'))
-    return emitError(loc, "this is neither MLIR text nor bytecode");
+    return llvm::createStringError("this is neither MLIR text nor bytecode");
   if (isNestedTooDeeply(text))
-    return emitError(loc) << "brackets are nested more than " << kMaxNesting
-                          << " deep";
-  return success();
+    return llvm::createStringError("brackets are nested more than " +
+                                   Twine(kMaxNesting) + " deep");
+  if (text.consume_front("\xef\xbb\xbf"))
+    file =
+        llvm::MemoryBuffer::getMemBufferCopy(text, file->getBufferIdentifier());
+  return llvm::Error::success();
 }
 
 OwningOpRef<ModuleOp> pool::parseMLIR(std::unique_ptr<llvm::MemoryBuffer> file,
                                       MLIRContext *context) {
-  if (!isBytecode(*file)) {
-    StringRef text = file->getBuffer(), path = file->getBufferIdentifier();
-    if (failed(checkText(text, FileLineColLoc::get(context, path, 0, 0))))
-      return nullptr;
-    if (text.consume_front("\xef\xbb\xbf"))
-      file = llvm::MemoryBuffer::getMemBufferCopy(text, path);
+  if (llvm::Error error = prepareMLIR(file)) {
+    emitError(FileLineColLoc::get(context, file->getBufferIdentifier(), 0, 0),
+              toString(std::move(error)));
+    return nullptr;
   }
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), SMLoc());

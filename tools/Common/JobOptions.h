@@ -8,6 +8,7 @@
 #define POOLDIALECT_TOOLS_COMMON_JOBOPTIONS_H
 
 #include "../../lib/Driver/Driver.h"
+#include "Tool.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace mlir::pool {
@@ -47,8 +48,7 @@ struct JobOptions : ThreadsFlagIsOurs {
   /// Parses the command line, and exits if it is wrong or asks for help.
   void parse(int argc, char **argv, StringRef overview, Job &job) {
     cl::HideUnrelatedOptions(category);
-    cl::SetVersionPrinter(
-        [](raw_ostream &os) { os << "PoolDialect " POOL_VERSION "\n"; });
+    setVersionPrinter();
     cl::ParseCommandLineOptions(argc, argv, overview);
     job.file = file;
     job.entry = entry;

@@ -1,1 +1,1 @@
-add_pool_executable(pool-opt pool-opt.cpp LINK PoolPipelines)
+add_pool_executable(pool-opt pool-opt.cpp LINK PoolFormat PoolPipelines PoolSupport)

@@ -1,6 +1,5 @@
 add_library(PoolPlugin MODULE pool-plugin.cpp)
 set_target_properties(PoolPlugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")
-target_compile_definitions(PoolPlugin PRIVATE POOL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(PoolPlugin PRIVATE PoolPipelines)
 pool_configure_target(PoolPlugin)
 pool_export_target(PoolPlugin)

@@ -4,5 +4,6 @@ add_pool_executable(pool-translate pool-translate.cpp
   PoolFormat
   PoolONNX
   PoolPipelines
+  PoolSupport
   PoolTFLite
 )

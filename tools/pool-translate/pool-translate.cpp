@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../../lib/Support/Output.h"
+#include "../Common/Tool.h"
 #include "PoolDialect/Pipelines/Registration.h"
 #include "PoolDialect/Target/CoreML.h"
 #include "PoolDialect/Target/Format.h"
@@ -15,8 +17,6 @@
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/InitAllDialects.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -96,38 +96,6 @@ static LogicalResult writeIR(ModuleOp module, raw_ostream &os) {
   return success();
 }
 
-/// Calls `write`, and turns a full disk or the like into an error.
-static llvm::Error
-writeChecked(llvm::raw_fd_ostream &os,
-             function_ref<llvm::Error(raw_ostream &)> write) {
-  llvm::Error refusal = write(os);
-  os.flush();
-  std::error_code cause = os.error();
-  os.clear_error();
-  if (refusal || !cause)
-    return refusal;
-  return llvm::createFileError(outputPath, cause);
-}
-
-/// Replaces a file, or what a link points at, only once all is written. Pipes
-/// and devices cannot be replaced.
-static llvm::Error writeOutput(function_ref<llvm::Error(raw_ostream &)> write) {
-  namespace fs = llvm::sys::fs;
-  bool exists = fs::exists(outputPath);
-  if (outputPath == "-" || (exists && !fs::is_regular_file(outputPath))) {
-    std::error_code cause;
-    llvm::raw_fd_ostream os(outputPath, cause);
-    return cause ? llvm::createFileError(outputPath, cause)
-                 : writeChecked(os, write);
-  }
-  SmallString<128> target;
-  if (fs::real_path(outputPath, target))
-    target = outputPath;
-  return llvm::writeToOutput(target, [&](raw_ostream &os) {
-    return writeChecked(static_cast<llvm::raw_fd_ostream &>(os), write);
-  });
-}
-
 static LogicalResult translate(const Translation &translation) {
   if (emitBytecode && translation.write)
     return fail("--emit-bytecode goes with an import, not with --" +
@@ -154,26 +122,27 @@ static LogicalResult translate(const Translation &translation) {
     return failure();
 
   auto write = translation.write ? translation.write : writeIR;
-  bool isReported = false;
-  llvm::Error error = writeOutput([&](raw_ostream &os) -> llvm::Error {
-    isReported = failed(write(*module, os));
-    return isReported ? llvm::createStringError("refused")
-                      : llvm::Error::success();
-  });
-  if (!error)
-    return success();
-  std::string message = toString(std::move(error));
-  return isReported ? failure() : fail("cannot write " + message);
+  OutputFile output{outputPath,
+                    [&](raw_ostream &os) { return write(*module, os); }};
+  return writeOutputs(output, inputPath,
+                      [](const Twine &message) { (void)fail(message); });
 }
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   cl::opt<const Translation *> translation(cl::desc("Translations:"),
-                                           cl::Required, cl::cat(category));
+                                           cl::cat(category));
   for (const Translation &choice : kTranslations)
     translation.getParser().addLiteralOption(choice.flag, &choice, choice.help);
   registerAsmPrinterCLOptions();
   cl::HideUnrelatedOptions(category);
+  setVersionPrinter();
   cl::ParseCommandLineOptions(argc, argv, "Imports and exports models\n");
+  if (!translation) {
+    std::string flags;
+    for (const Translation &choice : kTranslations)
+      flags += " --" + choice.flag.str();
+    return failed(fail("give one of" + flags));
+  }
   return failed(translate(*translation));
 }

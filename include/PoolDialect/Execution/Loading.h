@@ -28,8 +28,9 @@ std::unique_ptr<MLIRContext> createContext();
 /// raises its TOSA and linalg pools and infers its shapes. Like everything in
 /// this library, it reports errors as diagnostics.
 ///
-/// Only the importer can carry sizes through an ONNX model's opaque operators,
-/// so it is given the `inputShapes` of `main`. Other formats ignore them.
+/// Only an importer can carry sizes through a model's opaque operators, so it
+/// is given the `inputShapes` of `main`. MLIR ignores them. A `path` of "-" is
+/// the standard input.
 OwningOpRef<ModuleOp> loadFile(StringRef path, MLIRContext *context,
                                ArrayRef<Shape> inputShapes = {});
 

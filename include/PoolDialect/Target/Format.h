@@ -9,6 +9,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <memory>
@@ -26,8 +27,12 @@ std::optional<FileFormat> detectFileFormat(llvm::MemoryBufferRef file);
 /// Returns words for a file of `format`, such as "a TFLite model".
 llvm::StringRef describeFileFormat(FileFormat format);
 
-/// Parses MLIR bytecode, or text as editors save it and with brackets nested
-/// at most 256 deep. Weights in bytecode stay in `file` rather than be copied.
+/// Makes text as editors save it fit for MLIR's parser. Fails if it is not
+/// UTF-8, or has brackets nested more than 256 deep. Bytecode stays as it is.
+llvm::Error prepareMLIR(std::unique_ptr<llvm::MemoryBuffer> &file);
+
+/// Prepares and parses MLIR text or bytecode. Weights in bytecode stay in
+/// `file` rather than be copied.
 OwningOpRef<ModuleOp> parseMLIR(std::unique_ptr<llvm::MemoryBuffer> file,
                                 MLIRContext *context);
 
