@@ -71,11 +71,33 @@ std::vector<OperatorReport> pool::describeOperators(func::FuncOp function) {
   return operators;
 }
 
+/// Returns why `op` is in no region of `root`, if it is a pooling operator.
+static std::optional<StringRef> getReason(Operation *op, Operation *root) {
+  if (auto opaque = dyn_cast<OpaqueOp>(op))
+    return opaque.getReason();
+  StringRef name = op->getName().getStringRef();
+  bool isUpstream = name.starts_with("linalg.pooling_") ||
+                    (name.starts_with("tosa.") && name.contains("_pool2d"));
+  if (!isUpstream && !isa<PoolingOpInterface>(op))
+    return std::nullopt;
+  auto function = op->getParentOfType<func::FuncOp>();
+  if (!function || function->getParentOp() != root)
+    return "it is not in a func.func of the outermost module";
+  if (!isUpstream)
+    return std::nullopt;
+  return op->getNumResults() == 0 ? "it works on buffers, not on tensors"
+                                  : "no pool op is known to have its meaning";
+}
+
 std::vector<OpaqueReport> pool::describeOpaquePools(Operation *root) {
   std::vector<OpaqueReport> pools;
-  root->walk([&](OpaqueOp op) {
-    if (std::optional<StringRef> reason = op.getReason())
-      pools.push_back({op.getKind().str(), getTensorName(op), reason->str()});
+  root->walk([&](Operation *op) {
+    std::optional<StringRef> reason = getReason(op, root);
+    if (!reason)
+      return;
+    auto opaque = dyn_cast<OpaqueOp>(op);
+    StringRef kind = opaque ? opaque.getKind() : op->getName().getStringRef();
+    pools.push_back({kind.str(), getTensorName(op), reason->str()});
   });
   return pools;
 }

@@ -14,6 +14,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::pool;
@@ -31,6 +32,12 @@ constexpr StringLiteral kReservedWords =
     "thread_local throw true try typedef typeid typename typeof union unsigned "
     "using virtual void volatile while xor xor_eq";
 
+/// The names that the header defines or includes.
+constexpr StringLiteral kHeaderNames =
+    "^((u?int.*|size|ptrdiff|wchar|max_align)_t|(U?INT.*|SIZE|PTRDIFF)_(MIN|"
+    "MAX)|POOL_(SUCCESS|INVALID_SIZE|TOO_LARGE|CHECK_FAILED|OUT_OF_MEMORY|"
+    "STATUS_CODES))$";
+
 static LogicalResult checkSymbol(StringRef symbol, Location loc) {
   auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
   if (symbol.empty() || llvm::isDigit(symbol.front()) ||
@@ -41,6 +48,7 @@ static LogicalResult checkSymbol(StringRef symbol, Location loc) {
   llvm::TargetLibraryInfoImpl library(getTriple({}));
   llvm::LibFunc ignored;
   if (llvm::is_contained(llvm::split(kReservedWords, ' '), symbol) ||
+      llvm::Regex(kHeaderNames).match(symbol) ||
       library.getLibFunc(symbol, ignored))
     return emitError(loc) << "the symbol '" << symbol
                           << "' has a meaning in C or C++; choose another";

@@ -6,6 +6,7 @@
 
 #include "Entries.h"
 
+#include "PoolDialect/Conversion/Passes.h"
 #include "PoolDialect/IR/PoolOps.h"
 #include "PoolDialect/Support/HostTensor.h"
 #include "PoolDialect/Transforms/InferShapes.h"
@@ -30,6 +31,16 @@ std::string pool::formatShape(ArrayRef<int64_t> shape) {
 static LogicalResult runPass(ModuleOp module, std::unique_ptr<Pass> pass) {
   PassManager passes(module.getContext());
   passes.addPass(std::move(pass));
+  return passes.run(module);
+}
+
+LogicalResult pool::raisePools(ModuleOp module) {
+  PassManager passes(module.getContext());
+  // Static sizes let more pools be raised, and those pass sizes on.
+  passes.addPass(createPoolInferShapesPass());
+  passes.addPass(createConvertTosaToPoolPass());
+  passes.addPass(createConvertLinalgToPoolPass());
+  passes.addPass(createPoolInferShapesPass());
   return passes.run(module);
 }
 
@@ -120,8 +131,10 @@ static FailureOr<Entry> extractByName(ModuleOp module, StringRef name) {
 FailureOr<Entry> pool::extractEntry(ModuleOp module, StringRef name,
                                     ArrayRef<Shape> shapes) {
   FailureOr<Entry> entry = extractByName(module, name);
-  if (failed(entry) ||
-      (!shapes.empty() && failed(fixInputShapes(entry->function, shapes))))
+  if (failed(entry) || shapes.empty())
+    return entry;
+  if (failed(fixInputShapes(entry->function, shapes)) ||
+      failed(raisePools(*entry->module)))
     return failure();
   return entry;
 }

@@ -11,6 +11,9 @@
 
 namespace mlir::pool {
 
+/// Infers the shapes in `module`, and raises its TOSA and linalg pools.
+LogicalResult raisePools(ModuleOp module);
+
 /// Returns a copy of `module` after `--pool-outline`.
 OwningOpRef<ModuleOp> outlineRegions(ModuleOp module);
 

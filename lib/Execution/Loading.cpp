@@ -6,7 +6,7 @@
 
 #include "PoolDialect/Execution/Loading.h"
 
-#include "PoolDialect/Conversion/Passes.h"
+#include "Entries.h"
 #include "PoolDialect/Pipelines/Registration.h"
 #include "PoolDialect/Target/Format.h"
 #include "PoolDialect/Target/ONNX.h"
@@ -83,13 +83,14 @@ OwningOpRef<ModuleOp> pool::loadFile(StringRef path, MLIRContext *context,
       readByFormat(std::move(*file), context, inputShapes);
   if (!module)
     return nullptr;
-  PassManager passes(context);
-  // Static sizes let more pools be raised, and those pass sizes on.
-  passes.addPass(createPoolInferShapesPass());
-  passes.addPass(createConvertTosaToPoolPass());
-  passes.addPass(createConvertLinalgToPoolPass());
-  passes.addPass(createPoolInferShapesPass());
-  return succeeded(passes.run(*module)) ? std::move(module) : nullptr;
+  // Some front ends wrap their module in another.
+  while (llvm::hasSingleElement(*module->getBody()) &&
+         isa<ModuleOp>(module->getBody()->front())) {
+    auto inner = cast<ModuleOp>(module->getBody()->front());
+    inner->remove();
+    module = inner;
+  }
+  return succeeded(raisePools(*module)) ? std::move(module) : nullptr;
 }
 
 LogicalResult pool::optimize(ModuleOp module) {

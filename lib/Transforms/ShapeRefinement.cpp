@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -205,10 +206,42 @@ static LogicalResult refineLinalg(linalg::LinalgOp op) {
   return success();
 }
 
+/// TOSA's ops take operands of any degree of staticness, which the interface
+/// alone does not promise.
+static bool isTosaOperator(Operation *op) {
+  return op->getName().getDialectNamespace() == "tosa" &&
+         op->getNumRegions() == 0 && isa<InferShapedTypeOpInterface>(op);
+}
+
+static LogicalResult refineTosa(InferShapedTypeOpInterface op) {
+  auto isStatic = [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return !shaped || shaped.hasStaticShape();
+  };
+  SmallVector<ShapedTypeComponents> shapes;
+  if (llvm::all_of(op->getResultTypes(), isStatic) ||
+      failed(op.inferReturnTypeComponents(
+          op.getContext(), op.getLoc(), op->getOperands(),
+          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+          op->getRegions(), shapes)))
+    return success();
+  for (auto [result, shape] : llvm::zip(op->getResults(), shapes)) {
+    if (!shape.hasRank())
+      continue;
+    if (llvm::any_of(shape.getDims(), [](int64_t size) {
+          return ShapedType::isStatic(size) && size < 0;
+        }))
+      return op.emitOpError("does not fit the sizes of its operands");
+    if (failed(refineValue(result, shape.getDims())))
+      return failure();
+  }
+  return success();
+}
+
 bool pool::isRefinable(Operation *op) {
   if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
     return linalgOp.hasPureTensorSemantics();
-  return keepsShape(op) ||
+  return keepsShape(op) || isTosaOperator(op) ||
          isa<PoolingOpInterface, OpaqueOp, func::CallOp, func::ReturnOp,
              tensor::CollapseShapeOp, tensor::DimOp, tensor::EmptyOp,
              tensor::ExpandShapeOp, tensor::ExtractOp, tensor::ExtractSliceOp,
@@ -216,6 +249,8 @@ bool pool::isRefinable(Operation *op) {
 }
 
 LogicalResult pool::refineOp(Operation *op) {
+  if (isTosaOperator(op))
+    return refineTosa(cast<InferShapedTypeOpInterface>(op));
   if (keepsShape(op))
     return refineElementwise(op);
   return TypeSwitch<Operation *, LogicalResult>(op)

@@ -12,8 +12,8 @@ include "mlir/Pass/PassBase.td"
 def PoolInferShapesPass : Pass<"pool-infer-shapes", "::mlir::ModuleOp"> {
   let summary = "Carry static sizes from the inputs to the results";
   let description = [{
-    Makes the types of pools, of elementwise and `linalg` ops, of pads, slices
-    and reshapes, and of each function's results as static as the function's
+    Makes the types of pools, of elementwise, TOSA and `linalg` ops, of pads,
+    slices and reshapes, and of each function's results as static as its
     arguments allow. A private function with one caller takes that caller's
     sizes. Any other op keeps its operands' types, through a `tensor.cast`.
   }];
