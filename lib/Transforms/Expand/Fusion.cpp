@@ -18,6 +18,22 @@ using namespace mlir::pool;
 /// A kernel repeats its regions for each vector of a tile, so fusion stops at
 /// this many ops in a region.
 constexpr size_t kMaxRegionOps = 96;
+/// What a library call counts as, since it is repeated for each lane too.
+constexpr size_t kLibraryCallOps = 48;
+
+static bool callsLibrary(Operation &op) {
+  if (!isa_and_present<math::MathDialect>(op.getDialect()))
+    return isa<arith::RemFOp>(op);
+  return isa<FloatType>(op.getResult(0).getType()) &&
+         !isa<math::AbsFOp, math::CopySignOp, math::SqrtOp, math::RsqrtOp>(op);
+}
+
+static bool hasRoom(Region &region) {
+  size_t ops = 0;
+  for (Operation &op : region.front())
+    ops += callsLibrary(op) ? kLibraryCallOps : 1;
+  return ops < kMaxRegionOps;
+}
 
 /// Makes the `tensor.dim` ops on `tensor` ask its sources instead.
 static void forwardSizes(Value tensor) {
@@ -62,8 +78,7 @@ static bool isFusible(Operation *op, ReduceWindowOp into, Region &region) {
   return isElementwiseOnTensors(op) && !mayTrap(op) &&
          op->getBlock() == into->getBlock() &&
          llvm::all_of(op->getOperandTypes(), holdsScalars) &&
-         holdsScalars(op->getResult(0).getType()) &&
-         region.front().getOperations().size() < kMaxRegionOps;
+         holdsScalars(op->getResult(0).getType()) && hasRoom(region);
 }
 
 /// Returns the scalar that `value` is or repeats, if there is one.

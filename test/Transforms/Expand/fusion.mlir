@@ -109,6 +109,19 @@ func.func @pad_and_extra(%x: !t) -> !padded {
   return %2 : !padded
 }
 
+// Each call is repeated for every lane of every vector of a tile.
+// CHECK-LABEL: @library_calls
+// CHECK: math.tanh {{.*}} : tensor
+// CHECK: pool.reduce_window
+// CHECK-COUNT-2: math.tanh {{.*}} : f32
+func.func @library_calls(%x: !t) -> !t {
+  %0 = math.tanh %x : !t
+  %1 = math.tanh %0 : !t
+  %2 = math.tanh %1 : !t
+  %3 = pool.avg %2 window<size = [5, 5], padding = same> : !t -> !t
+  return %3 : !t
+}
+
 // Asking for a size does not keep a tensor alive.
 // CHECK-LABEL: @dynamic
 // CHECK-NOT: tensor.splat
