@@ -23,8 +23,7 @@ public:
   void emitAlongRow();
 
 private:
-  /// A vector of slack lies ahead of each row of the buffer.
-  Index getRowOffset(Index row) { return row * plan.lineStride + plan.width; }
+  Index getRowOffset(Index row) { return row * plan.lineStride + lead; }
   void storeRows(ArrayRef<Partial> rows, Index offset);
 
   /// Emit a group of outputs from the `first` of the line on.
@@ -46,6 +45,9 @@ private:
   /// The cells that lie inside the input.
   Index firstInside;
   Index endInside;
+  /// The slack ahead of each row of the buffer: a vector, and as much more as
+  /// aligns the first cell inside.
+  Index lead;
 };
 } // namespace
 
@@ -61,6 +63,7 @@ Line::Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
   endInside = axis.getReachAfter() > 0
                   ? clamp(axis.input - start, firstInside, cells)
                   : cells;
+  lead = 2 * plan.width - firstInside * plan.channelBlock % plan.width;
 }
 
 /// May spill a vector into the cells inside, so it comes before those.

@@ -35,8 +35,8 @@ std::optional<Plan> pool::completeLinePlan(Plan plan, const SlidingNest &nest,
   if (getOverlap(nest.rows) > 1 || !nest.rows.output.isDynamic())
     plan.rows = getGroupSize(nest.rows, options.target);
 
-  // A vector of slack at both ends, and one to round up.
-  int64_t slack = 3 * plan.width;
+  // A vector of slack at both ends, one to align and one to round up.
+  int64_t slack = 4 * plan.width;
   auto getFittingColumns = [&](int64_t bytes) {
     int64_t elements = bytes / (options.accumulatorBytes * plan.rows) - slack;
     int64_t cells = elements / plan.channelBlock;
