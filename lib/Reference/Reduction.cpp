@@ -156,8 +156,10 @@ int64_t Reduction::reduceCodes(ArrayRef<int64_t> taps, int64_t cells) const {
     Wide divisor = getDivisor(count, cells);
     return clamp(divideTiesAway(sum + (divisor - count) * zero, divisor));
   }
-  if (isa<IntegerType>(resultType))
-    return clamp(sum / count);
+  if (isa<IntegerType>(resultType)) {
+    Wide truncated = sum / count;
+    return clamp(truncated);
+  }
   double ratio = getScale(inputType) / getScale(resultType);
   return clamp(rescaleMean(sum - count * zero, ratio, count) +
                getZeroCode(resultType));

@@ -58,8 +58,8 @@ static cl::opt<bool> verbose("verbose", cl::desc("Print every case"),
 static constexpr unsigned kSecondsPerCase = 300;
 
 static LoweringOptions drawTunedOptions(Dice &dice, unsigned number) {
-  static const char *const kSchedules[] = {"", "tile", "slide",
-                                           "", "line", "scan", "reduce"};
+  static const char *const kSchedules[] = {"",     "tile", "slide", "",
+                                           "line", "scan", "reduce"};
   LoweringOptions options;
   options.schedule = onlySchedule.getNumOccurrences()
                          ? onlySchedule.getValue()

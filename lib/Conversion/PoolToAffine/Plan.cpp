@@ -73,11 +73,14 @@ static std::optional<Plan> planAlongWindows(const Nest &nest, int64_t channels,
     return std::nullopt;
   width = std::min<int64_t>(width, llvm::PowerOf2Ceil(taps * channels));
   int64_t period = getPeriod(channels, width), slot = period * width;
+  // Each output keeps its slot, and its counts in two padded buffers of i64.
+  int64_t outputBytes = slot * options.accumulatorBytes + 64 * channels;
   // Enough outputs to fill a vector, but with a bounded fold.
   constexpr int64_t kMaxFoldedVectors = 16;
-  int64_t outputs = std::min(
-      {lanes / channels, kMaxFoldedVectors * lanes / slot,
-       options.maxScratchBytes / (2 * slot * options.accumulatorBytes)});
+  int64_t outputs =
+      std::min({lanes / channels, kMaxFoldedVectors * lanes / slot,
+                (options.maxScratchBytes - lanes * options.accumulatorBytes) /
+                    outputBytes});
   if (2 * channels > width || period > kMaxPeriod || outputs < 1)
     return std::nullopt;
 

@@ -10,7 +10,6 @@
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
-using pool::detail::getShape;
 using pool::detail::TosaBuilder;
 
 static RankedTensorType withShape(Value tensor, ArrayRef<int64_t> shape) {

@@ -9,6 +9,7 @@ import numpy as np
 from pool_tools import Op, run_ops
 
 MAX_SUMS = 4096
+POOL = "pool.avg %x window<size = [{0}], padding = [[{1}, {1}]]>"
 
 
 def spread_sums(dtype, taps):
@@ -42,12 +43,6 @@ SIZES = {
     np.int32: [7],
 }
 inputs = [spread_sums(dtype, taps) for dtype, sizes in SIZES.items() for taps in sizes]
-ops = [
-    Op(
-        f"pool.avg %x window<size = [{len(x)}], padding = [[{len(x) - 1}, {len(x) - 1}]]>",
-        x[None],
-    )
-    for x in inputs
-]
+ops = [Op(POOL.format(len(x), len(x) - 1), x[None]) for x in inputs]
 for x, (result,) in zip(inputs, run_ops(ops), strict=True):
     np.testing.assert_array_equal(result[0], average(x), f"{x.dtype}, {len(x)} taps")
