@@ -58,6 +58,26 @@ void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
                         });
 }
 
+void Band::forEachChannelBlock(Kernel &kernel, const SlidingNest &nest,
+                               const Plan &plan, std::optional<Blocks> columns,
+                               function_ref<void(Band &, Index, Index)> body) {
+  int64_t block = getChannelBlock(nest.channels, plan);
+  auto emit = [&](Loops &channelLoops) {
+    forEach(kernel, nest, plan.rows, columns, [&](Band &band, Index column) {
+      auto emitBlock = [&](ArrayRef<Index>, Index first) {
+        body(band, column, first);
+      };
+      channelLoops.forSharedBlocks({}, nest.channels, block, emitBlock);
+    });
+  };
+  Index bands = nest.batch * divideCeil(nest.rows.output, plan.rows);
+  if (!bands.isDynamic() && !nest.rows.output.is(1) &&
+      bands.getConstant() < nest.channels.getConstant().value_or(0) / block)
+    return kernel.loops.deferSharing(emit);
+  Loops alone(kernel.math);
+  emit(alone);
+}
+
 Partials Band::reduceRows(Index offset, Lanes lanes) {
   return rowTile.slide(lanes.width, [&](Index row) {
     return depthTile.slide(lanes.width, [&](Index plane) {
@@ -105,8 +125,12 @@ pool::separateBorders(Kernel &kernel, const Axis &axis, Index origin,
                       int64_t outputs, TypeRange results,
                       function_ref<SmallVector<Value>(const Axis &)> body) {
   int64_t cells = axis.getCells(outputs);
-  if (!kernel.usesCounts() || !axis.isPadded() ||
-      axis.input.getConstant().value_or(INT64_MAX) < 2 * cells)
+  constexpr int64_t kMaxClampedCells = 16;
+  bool isWorthIt =
+      kernel.usesCounts()
+          ? axis.isPadded()
+          : axis.getReachBefore() + axis.getReachAfter() > kMaxClampedCells;
+  if (!isWorthIt || axis.input.getConstant().value_or(INT64_MAX) < 2 * cells)
     return body(axis);
   Axis interior = axis;
   interior.isInterior = true;

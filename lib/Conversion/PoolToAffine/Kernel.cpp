@@ -14,7 +14,7 @@
 using namespace mlir;
 using namespace mlir::pool;
 
-Kernel::Kernel(Arithmetic &math, Loops loops, ReduceWindowOp op,
+Kernel::Kernel(Arithmetic &math, Loops &loops, ReduceWindowOp op,
                const IRMapping &values, const VectorTarget &target,
                Index imageElements)
     : math(math), loops(loops), target(target), op(op), values(values),

@@ -30,7 +30,7 @@ public:
   /// `values` maps the operands of `op` to flat buffers, and the scalars that
   /// its regions capture to their copies. `imageElements` is the range of the
   /// map region's position.
-  Kernel(Arithmetic &math, Loops loops, ReduceWindowOp op,
+  Kernel(Arithmetic &math, Loops &loops, ReduceWindowOp op,
          const IRMapping &values, const VectorTarget &target,
          Index imageElements);
 
@@ -73,7 +73,7 @@ public:
   Value allocate(int64_t elements, Type type);
 
   Arithmetic &math;
-  Loops loops;
+  Loops &loops;
   const VectorTarget &target;
 
 private:

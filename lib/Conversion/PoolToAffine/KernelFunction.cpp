@@ -79,7 +79,7 @@ static void emitFirstApplicable(Kernel &kernel, const Nest &nest,
   });
 }
 
-static void emitBody(Arithmetic &math, Loops loops, ReduceWindowOp op,
+static void emitBody(Arithmetic &math, Loops &loops, ReduceWindowOp op,
                      IRMapping &values, const KernelOptions &options) {
   auto getSizes = [&](Value operand) {
     return memref::getMixedSizes(math, math.getLoc(), values.lookup(operand));
@@ -142,9 +142,10 @@ static void tidy(func::FuncOp function) {
   });
 }
 
-func::FuncOp pool::buildKernelFunction(ReduceWindowOp op, TypeRange bufferTypes,
-                                       ArrayRef<Value> captured,
-                                       const KernelOptions &options) {
+KernelFunction pool::buildKernelFunction(ReduceWindowOp op,
+                                         TypeRange bufferTypes,
+                                         ArrayRef<Value> captured,
+                                         const KernelOptions &options) {
   Arithmetic math(op.getLoc(), op.getContext());
   SmallVector<Type> types(bufferTypes);
   llvm::append_range(types, ValueRange(captured).getTypes());
@@ -165,8 +166,9 @@ func::FuncOp pool::buildKernelFunction(ReduceWindowOp op, TypeRange bufferTypes,
     share = Index(math, entry->getArgument(types.size() - 2));
     shares = Index(math, entry->getArgument(types.size() - 1));
   }
-  emitBody(math, Loops(math, share, shares), op, values, options);
+  Loops loops(math, share, shares);
+  emitBody(math, loops, op, values, options);
   func::ReturnOp::create(math);
   tidy(function);
-  return function;
+  return {function, loops.isDivisible()};
 }

@@ -21,11 +21,17 @@ struct KernelOptions {
   bool isShared = false;
 };
 
+struct KernelFunction {
+  func::FuncOp function;
+  /// Whether more than one share can have work.
+  bool isDivisible;
+};
+
 /// Returns a private function, not yet in a module, that does what `op` does.
 /// It takes dense buffers for the op's operands, then the `captured` values.
-func::FuncOp buildKernelFunction(ReduceWindowOp op, TypeRange bufferTypes,
-                                 ArrayRef<Value> captured,
-                                 const KernelOptions &options);
+KernelFunction buildKernelFunction(ReduceWindowOp op, TypeRange bufferTypes,
+                                   ArrayRef<Value> captured,
+                                   const KernelOptions &options);
 
 } // namespace mlir::pool
 

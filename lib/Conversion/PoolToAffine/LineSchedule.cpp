@@ -181,16 +181,20 @@ void pool::emitLineSchedule(Kernel &kernel, const SlidingNest &nest,
       [&] { Line(kernel, nest, plan, scratch, nullptr, 0).fillPadding(); },
       [] {});
 
-  auto emitLine = [&](Band &band, Index origin) {
+  auto startLine = [&](Band &band, Index origin) {
     Line line(kernel, nest, plan, scratch, &band, origin);
     loops.when(isWholeRow, [] {}, [&] { line.fillPadding(); });
-    if (plan.laneAxis == LaneAxis::Row)
-      return line.emitAlongRow();
-    int64_t block = getChannelBlock(nest.channels, plan);
-    loops.forBlocks(nest.channels, block, [&](Index first) {
-      line.emitAcrossChannels(first, block);
-    });
+    return line;
   };
-  Band::forEach(kernel, nest, plan.rows, Blocks(plan.lineColumns, plan.columns),
-                emitLine);
+  Blocks lines(plan.lineColumns, plan.columns);
+  if (plan.laneAxis == LaneAxis::Row)
+    return Band::forEach(kernel, nest, plan.rows, lines,
+                         [&](Band &band, Index origin) {
+                           startLine(band, origin).emitAlongRow();
+                         });
+  Band::forEachChannelBlock(
+      kernel, nest, plan, lines, [&](Band &band, Index origin, Index first) {
+        startLine(band, origin)
+            .emitAcrossChannels(first, getChannelBlock(nest.channels, plan));
+      });
 }

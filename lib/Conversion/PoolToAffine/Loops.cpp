@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::pool;
@@ -101,6 +102,9 @@ void Loops::forSharedBlocks(ArrayRef<Index> outer, Index total, Blocks blocks,
   Index units = 1;
   for (Index size : sizes)
     units = units * size;
+  bool isPair = blocks.minSize > 1 && !total.isDynamic() &&
+                !(total % blocks.size).is(0) && count.is(2);
+  divisible |= !units.is(isPair ? 2 : 1);
   // A block that moved back sums in another order than the one that it
   // overlaps, so the two stay with one thread.
   auto getBoundary = [&](Index part) {
@@ -117,6 +121,13 @@ void Loops::forSharedBlocks(ArrayRef<Index> outer, Index total, Blocks blocks,
     Index origin = coordinates.pop_back_val() * blocks.size;
     body(coordinates, fitBlock(origin, total, blocks));
   });
+}
+
+void Loops::deferSharing(function_ref<void(Loops &)> body) {
+  Loops sharing = *this;
+  llvm::SaveAndRestore<Index> alone(shares, 1);
+  body(sharing);
+  divisible |= sharing.divisible;
 }
 
 Value Loops::isAtMost(Index lhs, Index rhs) {

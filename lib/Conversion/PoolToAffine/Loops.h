@@ -27,8 +27,14 @@ struct Blocks {
 class Loops {
 public:
   /// The kernel does the `share`-th of `shares` parts of the work.
-  Loops(ImplicitLocOpBuilder &builder, Index share, Index shares)
+  Loops(ImplicitLocOpBuilder &builder, Index share = 0, Index shares = 1)
       : builder(builder), share(share), shares(shares) {}
+
+  /// Returns whether a second share could get any of the work built so far.
+  bool isDivisible() const { return divisible; }
+
+  /// Calls `body` with loops that share the work, while these loops do not.
+  void deferSharing(function_ref<void(Loops &sharing)> body);
 
   using Body = function_ref<void(Index)>;
   using CarryingBody = function_ref<SmallVector<Value>(Index, ValueRange)>;
@@ -60,6 +66,7 @@ private:
   ImplicitLocOpBuilder &builder;
   Index share;
   Index shares;
+  bool divisible = false;
 };
 
 /// Splits a row-major `offset` into one coordinate for each of `sizes`.

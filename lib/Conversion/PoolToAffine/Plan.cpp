@@ -35,8 +35,9 @@ std::optional<Plan> pool::completeLinePlan(Plan plan, const SlidingNest &nest,
   if (getOverlap(nest.rows) > 1 || !nest.rows.output.isDynamic())
     plan.rows = getGroupSize(nest.rows, options.target);
 
-  // A vector of slack at both ends, one to align and one to round up.
-  int64_t slack = 4 * plan.width;
+  // A vector of slack at both ends, one to align, one to round up and one to
+  // make the stride odd.
+  int64_t slack = 5 * plan.width;
   auto getFittingColumns = [&](int64_t bytes) {
     int64_t elements = bytes / (options.accumulatorBytes * plan.rows) - slack;
     int64_t cells = elements / plan.channelBlock;
@@ -56,9 +57,13 @@ std::optional<Plan> pool::completeLinePlan(Plan plan, const SlidingNest &nest,
   plan.lineColumns = cap(columns.output, fitting + 1);
   if (plan.lineColumns > fitting)
     plan.lineColumns = llvm::alignDown(fitting, plan.columns);
-  plan.lineStride = llvm::alignDown(
-      columns.getCells(plan.lineColumns) * plan.channelBlock + slack,
-      plan.width);
+  plan.lineStride =
+      llvm::alignDown(columns.getCells(plan.lineColumns) * plan.channelBlock +
+                          slack - plan.width,
+                      plan.width);
+  // Rows an odd number of vectors apart fall into different cache sets.
+  if (plan.lineStride / plan.width % 2 == 0)
+    plan.lineStride += plan.width;
   plan.scratchElements = plan.rows * plan.lineStride;
   return plan;
 }

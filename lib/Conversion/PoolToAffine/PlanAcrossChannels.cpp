@@ -36,6 +36,13 @@ struct ChannelPlanner {
     return plan;
   }
 
+  /// Rows that lie whole pages apart compete for the same cache sets.
+  bool doRowsCollide() const {
+    std::optional<int64_t> pixels = columns.input.getConstant();
+    return pixels &&
+           *pixels * channels.count * options.elementBytes % kPageBytes == 0;
+  }
+
   std::optional<Plan> planScan() const;
   int64_t getSlidingVectors() const;
   std::optional<Plan> planSlide() const;
@@ -45,11 +52,13 @@ struct ChannelPlanner {
 } // namespace
 
 std::optional<Plan> ChannelPlanner::planScan() const {
-  // Below that a line buffer is faster, and above it sums would be too long.
-  constexpr int64_t kMinHeight = 20, kMaxHeight = 128;
+  // Lower windows are faster with a line buffer, and higher ones would make the
+  // sums too long.
+  constexpr int64_t kMaxHeight = 128;
+  int64_t minHeight = doRowsCollide() ? 12 : 20;
   const WindowAxis &window = rows.window;
   if (window.stride > 1 || window.dilation > 1 || window.size > kMaxHeight ||
-      window.size < (isForced ? 2 : kMinHeight))
+      window.size < (isForced ? 2 : minHeight))
     return std::nullopt;
 
   int64_t group = getGroupSize(columns, options.target);
@@ -94,11 +103,7 @@ std::optional<Plan> ChannelPlanner::planSlide() const {
 
   Plan plan = start(Schedule::Slide, vectors);
   int64_t fitting = registers * 3 / 4 * width / (open * plan.channelBlock);
-  // Rows that lie whole pages apart compete for the same cache sets.
-  std::optional<int64_t> pixels = columns.input.getConstant();
-  bool rowsCollide =
-      isSpread && pixels &&
-      *pixels * channels.count * options.elementBytes % kPageBytes == 0;
+  bool rowsCollide = isSpread && doRowsCollide();
   if (getOverlap(rows) > 1)
     plan.rows = balance(rows.output,
                         std::clamp<int64_t>(fitting, 2, rowsCollide ? 2 : 4));

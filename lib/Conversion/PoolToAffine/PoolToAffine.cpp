@@ -132,7 +132,7 @@ static void callShared(ImplicitLocOpBuilder &builder, func::FuncOp kernel,
     all.append({share, constant(shares)});
     func::CallOp::create(builder, kernel, all);
   };
-  Loops loops(builder, 0, 1);
+  Loops loops(builder);
   loops.when(
       loops.isAtMost(kMinSharedBytes, bytes),
       [&] {
@@ -156,13 +156,13 @@ static void replaceWithKernel(ReduceWindowOp op, SymbolTable &symbols,
   options.isShared = bytes.getConstant().value_or(INT64_MAX) >= kMinSharedBytes;
 
   SmallVector<Value> captured = getCapturedValues(op);
-  func::FuncOp kernel =
+  auto [kernel, isDivisible] =
       buildKernelFunction(op, TypeRange(buffers), captured, options);
   symbols.insert(kernel);
   SmallVector<Value> arguments(buffers);
   arguments.append(captured);
   if (options.isShared)
-    callShared(builder, kernel, arguments, bytes, threads);
+    callShared(builder, kernel, arguments, isDivisible ? bytes : 0, threads);
   else
     func::CallOp::create(builder, kernel, arguments);
 

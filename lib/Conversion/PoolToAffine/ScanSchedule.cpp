@@ -43,7 +43,7 @@ private:
     Index place;
   };
 
-  void forEachGroup(bool needsCounts, function_ref<void(const Group &)> body);
+  void forEachGroup(function_ref<void(const Group &)> body);
   Partial load(Index slot, Index place) {
     return {kernel.load(scratch, slot * plan.lineStride + place, plan.width)};
   }
@@ -56,9 +56,12 @@ private:
                    [&](Index place) { store({}, slot, place); });
   }
 
-  void takeRow(Index row, Index slot);
+  /// Writes the `output` row from the suffix in `slot`, then puts the `input`
+  /// row there. Either may be absent; without an input the slot gets the
+  /// identity.
+  void exchange(Index slot, std::optional<Index> output,
+                std::optional<Index> input);
   void makeSuffixes();
-  void writeRow(Index row, Index slot);
 
   Kernel &kernel;
   Loops &loops;
@@ -76,8 +79,7 @@ private:
 };
 } // namespace
 
-void Strip::forEachGroup(bool needsCounts,
-                         function_ref<void(const Group &)> body) {
+void Strip::forEachGroup(function_ref<void(const Group &)> body) {
   int64_t channels = getChannelBlock(nest.channels, plan);
   loops.forRange(0, outputs, plan.columns, [&](Index wanted) {
     Index column = origin + min(wanted, outputs - plan.columns);
@@ -90,27 +92,36 @@ void Strip::forEachGroup(bool needsCounts,
                   wanted * plan.channelBlock + slot * plan.columns});
           });
     };
-    if (needsCounts)
-      separateBorders(kernel, nest.columns, column, plan.columns, emitVectors);
-    else
-      emitVectors(nest.columns);
+    separateBorders(kernel, nest.columns, column, plan.columns, emitVectors);
   });
 }
 
-void Strip::takeRow(Index row, Index slot) {
+void Strip::exchange(Index slot, std::optional<Index> output,
+                     std::optional<Index> input) {
   SlidingNest byRows = nest;
   byRows.rows = {Axis::Kept, nest.rows.input, nest.rows.input};
-  Band band(kernel, byRows, image, depth, row, 1);
-  forEachGroup(/*needsCounts=*/false, [&](const Group &group) {
-    auto read = [&](Index pixel) {
-      return band.reduceRows(pixel + group.channel, group.lanes);
+  Band source(kernel, byRows, image, depth, input.value_or(0), 1);
+  Band target(kernel, nest, image, depth, output.value_or(0), 1);
+  forEachGroup([&](const Group &group) {
+    auto emitColumn = [&](int64_t column, ArrayRef<Partial> taken) {
+      Index place = group.place + column * plan.width;
+      Partial prefix = load(height, place);
+      if (output)
+        target.write(
+            0, (group.firstColumn + column) * nest.channels + group.channel,
+            group.lanes, kernel.combine(load(slot, place), prefix),
+            group.tile.getCounts(column));
+      store(taken[0], slot, place);
+      if (input)
+        store(kernel.combine(prefix, taken[0]), height, place);
     };
-    group.tile.slide(
-        1, plan.width, read, [&](int64_t column, ArrayRef<Partial> result) {
-          Index place = group.place + column * plan.width;
-          store(result[0], slot, place);
-          store(kernel.combine(load(height, place), result[0]), height, place);
-        });
+    auto read = [&](Index pixel) {
+      return source.reduceRows(pixel + group.channel, group.lanes);
+    };
+    if (input)
+      return group.tile.slide(1, plan.width, read, emitColumn);
+    for (int64_t column = 0; column < plan.columns; ++column)
+      emitColumn(column, Partial());
   });
 }
 
@@ -125,31 +136,27 @@ void Strip::makeSuffixes() {
   clear(height);
 }
 
-void Strip::writeRow(Index row, Index slot) {
-  Band band(kernel, nest, image, depth, row, 1);
-  forEachGroup(/*needsCounts=*/true, [&](const Group &group) {
-    for (int64_t column = 0; column < plan.columns; ++column) {
-      Index place = group.place + column * plan.width;
-      band.write(
-          0, (group.firstColumn + column) * nest.channels + group.channel,
-          group.lanes, kernel.combine(load(slot, place), load(height, place)),
-          group.tile.getCounts(column));
-    }
-  });
-}
-
 void Strip::emit() {
   clear(height);
-  loops.forRange(0, nest.rows.output + (height - 1), 1, [&](Index padded) {
+  // The window that ends with a row is written when the next row comes.
+  loops.forRange(0, nest.rows.output + height, 1, [&](Index padded) {
     Index row = padded - nest.rows.padBefore, slot = padded % height;
+    Value isInside = loops.isAtMost(0, min(row, nest.rows.input - 1 - row));
+    Index output = padded - height;
     loops.when(
-        loops.isAtMost(0, min(row, nest.rows.input - 1 - row)),
-        [&] { takeRow(row, slot); }, [&] { clear(slot); });
+        loops.isAtMost(0, output),
+        [&] {
+          loops.when(
+              isInside, [&] { exchange(slot, output, row); },
+              [&] { exchange(slot, output, std::nullopt); });
+        },
+        [&] {
+          loops.when(
+              isInside, [&] { exchange(slot, std::nullopt, row); },
+              [&] { clear(slot); });
+        });
     loops.when(
         loops.isAtMost(height - 1, slot), [&] { makeSuffixes(); }, [] {});
-    loops.when(
-        loops.isAtMost(height - 1, padded),
-        [&] { writeRow(padded - (height - 1), (padded + 1) % height); }, [] {});
   });
 }
 

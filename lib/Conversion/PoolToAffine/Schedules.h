@@ -38,6 +38,13 @@ public:
                       std::optional<Blocks> columns,
                       function_ref<void(Band &, Index firstColumn)> body);
 
+  /// Calls `body` as `forEach` does, for each block of the plan's channels. If
+  /// bands are few, threads share those blocks instead.
+  static void forEachChannelBlock(
+      Kernel &kernel, const SlidingNest &nest, const Plan &plan,
+      std::optional<Blocks> columns,
+      function_ref<void(Band &, Index firstColumn, Index firstChannel)> body);
+
   /// Returns, for each row, its windows' combination at an `offset` of a row.
   Partials reduceRows(Index offset, Lanes lanes);
 
@@ -56,8 +63,9 @@ private:
 };
 
 /// Calls `body` for the `outputs` windows of `axis` from `origin` on. Where the
-/// kernel needs their counts, it builds a second version for windows inside the
-/// input, whose counts and reciprocals are constants.
+/// kernel needs their counts, or many cells could be padding, it builds a
+/// second version for windows inside the input, whose counts and offsets are
+/// constants.
 SmallVector<Value>
 separateBorders(Kernel &kernel, const Axis &axis, Index origin, int64_t outputs,
                 TypeRange results,

@@ -111,9 +111,8 @@ void pool::emitSlideSchedule(Kernel &kernel, const SlidingNest &nest,
                              const Plan &plan) {
   int64_t block = getChannelBlock(nest.channels, plan);
   SmallVector<ChannelVector> vectors = splitChannels(block, plan.width);
-  Band::forEach(kernel, nest, plan.rows, std::nullopt, [&](Band &band, Index) {
-    kernel.loops.forBlocks(nest.channels, block, [&](Index first) {
-      Walk(kernel, nest, plan, band, first, vectors).emit();
-    });
-  });
+  Band::forEachChannelBlock(
+      kernel, nest, plan, std::nullopt, [&](Band &band, Index, Index first) {
+        Walk(kernel, nest, plan, band, first, vectors).emit();
+      });
 }
