@@ -177,6 +177,22 @@ LogicalResult pool::lowerDynamicExpansions(ModuleOp module) {
   return success();
 }
 
+/// The pad of an empty tensor is all padding.
+static void generateInsteadOfPadding(tensor::PadOp pad) {
+  IRRewriter rewriter(pad);
+  ReifiedRankedShapedTypeDims sizes;
+  (void)reifyResultShapes(rewriter, pad, sizes);
+  SmallVector<Value> dynamicSizes;
+  for (auto [axis, size] : llvm::enumerate(sizes.front()))
+    if (pad.getType().isDynamicDim(axis))
+      dynamicSizes.push_back(
+          getValueOrCreateConstantIndexOp(rewriter, pad.getLoc(), size));
+  auto generate = tensor::GenerateOp::create(rewriter, pad.getLoc(),
+                                             pad.getType(), dynamicSizes);
+  generate.getBody().takeBody(pad.getRegion());
+  rewriter.replaceOp(pad, generate);
+}
+
 LogicalResult pool::skipEmptyResults(ModuleOp module) {
   auto isEmpty = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -192,6 +208,10 @@ LogicalResult pool::skipEmptyResults(ModuleOp module) {
       result.replaceAllUsesWith(tensor::EmptyOp::create(
           builder, op->getLoc(), result.getType(), ValueRange()));
     op->erase();
+  });
+  module.walk([](tensor::PadOp pad) {
+    if (llvm::is_contained(pad.getSourceType().getShape(), 0))
+      generateInsteadOfPadding(pad);
   });
   return success();
 }

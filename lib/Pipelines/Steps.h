@@ -58,8 +58,9 @@ LogicalResult inlineAllocaScopes(ModuleOp module);
 /// expand-strided-metadata crashes on them.
 LogicalResult lowerDynamicExpansions(ModuleOp module);
 
-/// Replaces the ops whose results have no elements by `tensor.empty`. Their
-/// lowerings would take slices that upstream's verifiers refuse.
+/// Replaces the ops whose results have no elements by `tensor.empty`, and pads
+/// of no elements by `tensor.generate`. Their lowerings would take slices that
+/// upstream's verifiers refuse.
 LogicalResult skipEmptyResults(ModuleOp module);
 
 /// Replaces the copies that would call into MLIR's runtime library by loops.

@@ -47,3 +47,20 @@ func.func @vanishes(%x: !codes) -> !codes {
   %y = pool.max %x window<size = [1]> : !codes -> !codes
   return %y : !codes
 }
+
+// CHECK: empty_and_dynamic_pool_0 {{.*}} ok
+func.func @empty_and_dynamic(%x: tensor<0x?x3xf32>) -> tensor<0x?x3xf32> {
+  %y = pool.avg %x window<size = [3], padding = same> : tensor<0x?x3xf32> -> tensor<0x?x3xf32>
+  return %y : tensor<0x?x3xf32>
+}
+
+// CHECK: all_padding_pool_0 {{.*}} ok
+func.func @all_padding(%x: tensor<0x?x5xi8>) -> tensor<5xi8> {
+  %seven = arith.constant 7 : i8
+  %0 = tensor.pad %x low[2, 1, 0] high[0, 0, 0] {
+  ^bb0(%n: index, %w: index, %c: index):
+    tensor.yield %seven : i8
+  } : tensor<0x?x5xi8> to tensor<2x?x5xi8>
+  %y = pool.mean %0 axes = [0, 1] : tensor<2x?x5xi8> -> tensor<5xi8>
+  return %y : tensor<5xi8>
+}

@@ -80,6 +80,9 @@ LinalgLowering::LinalgLowering(ReduceWindowOp op)
 bool LinalgLowering::isStructured() const {
   static constexpr int64_t kSmallPad = 16;
   return llvm::all_of(axes, [](const Axis &axis) {
+    // Upstream cannot bufferize the pad of an empty tensor.
+    if (axis.input.is(0))
+      return false;
     if (axis.kind == Axis::Adaptive)
       return axis.isWhole();
     return std::max(axis.getReachBefore(), axis.getReachAfter()) <=
