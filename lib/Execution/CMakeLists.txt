@@ -6,6 +6,7 @@ add_pool_library(PoolExecution
   JIT.cpp
   Loading.cpp
   Target.cpp
+  X86Rewrites.cpp
 
   LINK
   PoolFormat

@@ -9,14 +9,12 @@
 #include "../Pipelines/KernelABI.h"
 #include "Entries.h"
 #include "Target.h"
+#include "X86Rewrites.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/LegacyPassManager.h"
 
 using namespace mlir;
@@ -106,50 +104,18 @@ static void collectError(const llvm::DiagnosticInfo *diagnostic, void *errors) {
   diagnostic->print(printer);
 }
 
-/// Returns the lane that `mask` selects, if it is a constant that selects one.
-static std::optional<unsigned> getOnlyLane(llvm::Value *mask) {
-  auto *constant = dyn_cast<llvm::Constant>(mask);
-  auto *type = dyn_cast<llvm::FixedVectorType>(mask->getType());
-  if (!constant || !type)
-    return std::nullopt;
-  SmallVector<unsigned> lanes;
-  for (unsigned lane : llvm::seq(type->getNumElements()))
-    if (isa_and_present<llvm::ConstantInt>(
-            constant->getAggregateElement(lane)) &&
-        constant->getAggregateElement(lane)->isOneValue())
-      lanes.push_back(lane);
-  return lanes.size() == 1 ? std::optional(lanes.front()) : std::nullopt;
-}
-
-/// With AVX-512, LLVM 22 compiles a masked store of one lane of a truncated
-/// vector to a store of the untruncated element, which overruns the buffer.
-static void unmaskOneLaneStores(llvm::Function &function) {
-  for (llvm::Instruction &instruction :
-       llvm::make_early_inc_range(llvm::instructions(function))) {
-    auto *store = dyn_cast<llvm::IntrinsicInst>(&instruction);
-    if (!store || store->getIntrinsicID() != llvm::Intrinsic::masked_store)
-      continue;
-    std::optional<unsigned> lane = getOnlyLane(store->getArgOperand(2));
-    if (!lane)
-      continue;
-    llvm::IRBuilder<> builder(store);
-    llvm::Value *element =
-        builder.CreateExtractElement(store->getArgOperand(0), *lane);
-    llvm::Value *address = builder.CreateConstGEP1_32(
-        element->getType(), store->getArgOperand(1), *lane);
-    builder.CreateAlignedStore(element, address, llvm::Align(1));
-    store->eraseFromParent();
-  }
-}
-
 FailureOr<std::string> pool::emitObject(LoweredKernel &kernel, Location loc) {
   std::string errors;
   kernel.context->setDiagnosticHandlerCallBack(collectError, &errors);
+  bool isX86 = kernel.machine->getTargetTriple().isX86();
+  if (isX86)
+    for (llvm::Function &function : *kernel.module)
+      selectX86Instructions(function, *kernel.machine->getMCSubtargetInfo());
   auto optimizeIR = makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0,
                                               kernel.machine.get());
   if (llvm::Error error = optimizeIR(kernel.module.get()))
     return report(loc, std::move(error));
-  if (kernel.machine->getTargetTriple().isX86())
+  if (isX86)
     llvm::for_each(*kernel.module, unmaskOneLaneStores);
   if (llvm::Function *malloc = kernel.module->getFunction("malloc");
       malloc && !malloc->use_empty() &&

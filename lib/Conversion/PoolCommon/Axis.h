@@ -41,6 +41,12 @@ struct Axis {
   static Axis getSliding(ImplicitLocOpBuilder &builder, WindowAxis window,
                          Index input);
 
+  Axis getInterior() const {
+    Axis interior = *this;
+    interior.isInterior = true;
+    return interior;
+  }
+
   /// Returns whether the one output takes the whole input.
   bool isWhole() const { return kind == Adaptive && output.is(1); }
 

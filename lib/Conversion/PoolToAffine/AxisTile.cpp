@@ -14,7 +14,11 @@ using namespace mlir::pool;
 /// Longer runs of taps become loops, which bounds the code for any window.
 constexpr int64_t kMaxUnrolledTaps = 8;
 
-Partials Cell::mask(Kernel &kernel, Partials partials) const {
+Partials Cell::read(Kernel &kernel, int64_t vectors,
+                    function_ref<Partials(Index)> load) const {
+  if (isOutside)
+    return Partials(vectors);
+  Partials partials = load(offset);
   if (isInside)
     for (Partial &partial : partials)
       partial = kernel.keepWhere(isInside, partial);
@@ -26,6 +30,8 @@ Cell pool::getCell(Kernel &kernel, const Axis &axis, Index coordinate,
   Index inside = mayBeBefore ? max(coordinate, 0) : coordinate;
   if (mayBeAfter)
     inside = min(inside, axis.input - 1);
+  if (!inside.isDynamic())
+    return {inside * pitch, nullptr, !(inside - coordinate).is(0)};
   // The nearest cell belongs to the same window, if that has no gaps and is not
   // all padding.
   bool mayRepeat =
@@ -110,8 +116,7 @@ private:
   Partials readCell(int64_t index) {
     if (auto known = loaded.find(index); known != loaded.end())
       return known->second;
-    Cell cell = tile.findCell(index);
-    Partials partials = cell.mask(kernel, read(cell.offset));
+    Partials partials = tile.findCell(index).read(kernel, vectors, read);
     return loaded[index] = partials;
   }
 

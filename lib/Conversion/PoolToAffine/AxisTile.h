@@ -18,8 +18,13 @@ struct Cell {
   Index offset;
   /// Null if the cell needs no mask.
   Value isInside;
+  /// Whether constants tell that it is padding.
+  bool isOutside = false;
 
-  Partials mask(Kernel &kernel, Partials partials) const;
+  /// Returns the cell's `vectors` partial results, which `load` gives for an
+  /// offset.
+  Partials read(Kernel &kernel, int64_t vectors,
+                function_ref<Partials(Index)> load) const;
 };
 
 /// Returns the cell at a `coordinate` of `axis`, whose input is not empty.

@@ -21,6 +21,50 @@ Band::Band(Kernel &kernel, const SlidingNest &nest, Index image, Index depth,
                 nest.rows.input * nest.getInputRowLength()),
       rowTile(kernel, nest.rows, firstRow, rows, nest.getInputRowLength()) {}
 
+/// Returns the origins of the blocks of `size` that touch a border of a static
+/// `axis`, if those are few.
+static std::optional<SmallVector<int64_t>> findBorderBlocks(const Axis &axis,
+                                                            int64_t size) {
+  constexpr int64_t kMaxBlocks = 3;
+  if (axis.input.isDynamic() || axis.output.isDynamic())
+    return std::nullopt;
+  int64_t last = *axis.output.getConstant() - size;
+  auto isAtBorder = [&](int64_t origin) {
+    Index start = axis.getStart(origin);
+    return min(start, axis.input - axis.getCells(size) - start).getConstant() <
+           0;
+  };
+  SmallVector<int64_t> origins;
+  int64_t blocks = llvm::divideCeil(last, size) + 1;
+  for (int64_t block = 0; block < blocks; ++block) {
+    // The borders lie at the ends.
+    if (block > kMaxBlocks)
+      block = std::max(block, blocks - kMaxBlocks - 1);
+    if (int64_t origin = std::min(block * size, last); isAtBorder(origin))
+      origins.push_back(origin);
+  }
+  return origins.size() <= kMaxBlocks ? std::optional(origins) : std::nullopt;
+}
+
+/// Calls `body` as `separateBorders` does. Where it can, each band at a border
+/// gets a version of its own, in which its origin and counts are constants.
+static void specializeBand(Kernel &kernel, const Axis &axis, Index origin,
+                           int64_t rows,
+                           function_ref<void(const Axis &, Index)> body) {
+  std::optional<SmallVector<int64_t>> borders = findBorderBlocks(axis, rows);
+  if (!borders || !kernel.usesCounts() || !origin.isDynamic())
+    return separateBorders(kernel, axis, origin, rows,
+                           [&](const Axis &part) { body(part, origin); });
+  std::function<void(ArrayRef<int64_t>)> emit = [&](ArrayRef<int64_t> rest) {
+    if (rest.empty())
+      return body(axis.getInterior(), origin);
+    kernel.loops.when(
+        kernel.loops.isEqual(origin, rest.front()),
+        [&] { body(axis, rest.front()); }, [&] { emit(rest.drop_front()); });
+  };
+  emit(*borders);
+}
+
 void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
                    std::optional<Blocks> columns,
                    function_ref<void(Band &, Index)> body) {
@@ -33,16 +77,17 @@ void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
           Band band(kernel, nest, outer[0], outer[1], 0, 1);
           body(band, column);
         });
-  auto emitBand = [&](Index image, Index depth, Index row) {
-    separateBorders(kernel, nest.rows, row, rows, [&](const Axis &axis) {
-      SlidingNest part = nest;
-      part.rows = axis;
-      Band band(kernel, part, image, depth, row, rows);
-      if (!columns)
-        return body(band, 0);
-      loops.forBlocks(nest.columns.output, *columns,
-                      [&](Index column) { body(band, column); });
-    });
+  auto emitBand = [&](Index image, Index depth, Index origin) {
+    specializeBand(kernel, nest.rows, origin, rows,
+                   [&](const Axis &axis, Index row) {
+                     SlidingNest part = nest;
+                     part.rows = axis;
+                     Band band(kernel, part, image, depth, row, rows);
+                     if (!columns)
+                       return body(band, 0);
+                     loops.forBlocks(nest.columns.output, *columns,
+                                     [&](Index column) { body(band, column); });
+                   });
   };
   // Windows that overlap in depth find the last band's rows still in the cache.
   if (nest.depth.window.size > nest.depth.window.stride)
@@ -132,12 +177,10 @@ pool::separateBorders(Kernel &kernel, const Axis &axis, Index origin,
           : axis.getReachBefore() + axis.getReachAfter() > kMaxClampedCells;
   if (!isWorthIt || axis.input.getConstant().value_or(INT64_MAX) < 2 * cells)
     return body(axis);
-  Axis interior = axis;
-  interior.isInterior = true;
   Index start = axis.getStart(origin);
   return kernel.loops.choose(
       kernel.loops.isAtMost(0, min(start, axis.input - cells - start)), results,
-      [&] { return body(interior); }, [&] { return body(axis); });
+      [&] { return body(axis.getInterior()); }, [&] { return body(axis); });
 }
 
 void pool::separateBorders(Kernel &kernel, const Axis &axis, Index origin,

@@ -50,7 +50,12 @@ Partial LaneRow::gather(ArrayRef<int64_t> indices, int64_t resultWidth) {
   // For each vector that takes part, the lane that each result lane wants.
   constexpr int64_t kOutside = -1;
   llvm::MapVector<int64_t, SmallVector<int64_t>> picks;
-  for (auto [lane, index] : llvm::enumerate(indices)) {
+  for (auto [lane, wanted] : llvm::enumerate(indices)) {
+    int64_t index = wanted;
+    if (edgeChannels > 0) {
+      int64_t channel = llvm::mod(index, edgeChannels);
+      index = std::clamp(index, begin + channel, end - edgeChannels + channel);
+    }
     bool isInside = index >= begin && index < end;
     SmallVector<int64_t> &pick =
         picks[isInside ? (index - begin) / width : kOutside];
@@ -94,7 +99,8 @@ Partial LaneRow::gather(ArrayRef<int64_t> indices, int64_t resultWidth) {
   return result;
 }
 
-LaneRow &LaneWindows::combineTerms(SmallVector<Term> terms, int64_t outputs) {
+LaneRow &LaneWindows::combineTerms(SmallVector<Term> terms, int64_t outputs,
+                                   int64_t firstOutput) {
   auto build = [this, terms](int64_t first, Lanes lanes) {
     Partial result;
     for (const Term &term : terms) {
@@ -108,8 +114,8 @@ LaneRow &LaneWindows::combineTerms(SmallVector<Term> terms, int64_t outputs) {
     }
     return result;
   };
-  return rows.emplace_back(kernel, terms.front().row->width, 0,
-                           outputs * channels, build);
+  return rows.emplace_back(kernel, terms.front().row->width,
+                           firstOutput * channels, outputs * channels, build);
 }
 
 LaneRow &LaneWindows::slideTapByTap(LaneRow &row, WindowAxis window,
@@ -121,22 +127,39 @@ LaneRow &LaneWindows::slideTapByTap(LaneRow &row, WindowAxis window,
 }
 
 /// Builds windows of 2, 4, 8... pixels, and the window of `size` from those.
+/// Behind padding each is kept where it ends, and else where it starts, so that
+/// one of its halves needs no shuffle.
 LaneRow &LaneWindows::slideByDoubling(LaneRow &row, int64_t size,
                                       int64_t outputs) {
+  int64_t padding = row.begin / channels, cells = outputs + size - 1;
   SmallVector<LaneRow *> levels = {&row};
-  int64_t length = 1;
-  for (; 4 * length <= size; length *= 2)
+  for (int64_t length = 1; 4 * length <= size; length *= 2) {
+    LaneRow *half = levels.back();
+    int64_t end = half->end / channels;
+    if (padding > 0 && !row.edgeChannels)
+      end = std::min(end + length, cells);
     levels.push_back(
-        &combineTerms({{levels.back(), 0}, {levels.back(), length}},
-                      outputs + size - 2 * length));
-  SmallVector<Term> terms;
-  for (int64_t covered = 0; covered < size; covered += length) {
-    int64_t rest = size - covered;
-    int64_t level = std::min<int64_t>(
+        padding > 0 ? &combineTerms({{half, 0}, {half, -length}}, end, padding)
+                    : &combineTerms({{half, 0}, {half, length}},
+                                    std::min(end, cells + 1 - 2 * length)));
+    if (padding > 0)
+      levels.back()->edgeChannels = row.edgeChannels;
+  }
+
+  SmallVector<int64_t> parts;
+  for (int64_t rest = size; rest > 0; rest -= int64_t(1) << parts.back())
+    parts.push_back(std::min<int64_t>(
         kernel.isIdempotent() ? llvm::Log2_64_Ceil(rest) : llvm::Log2_64(rest),
-        levels.size() - 1);
-    length = int64_t(1) << level;
-    terms.push_back({levels[level], std::min(covered, size - length)});
+        levels.size() - 1));
+  // A single pixel at the centre of a padded window is in place already.
+  if (padding > 0 && parts.size() == 3)
+    std::swap(parts[1], parts[2]);
+  SmallVector<Term> terms;
+  int64_t covered = 0;
+  for (int64_t level : parts) {
+    int64_t length = int64_t(1) << level;
+    covered = std::min(covered + length, size);
+    terms.push_back({levels[level], covered - (padding > 0 ? 1 : length)});
   }
   return combineTerms(terms, outputs);
 }
@@ -217,7 +240,7 @@ LaneRow &LaneWindows::slide(LaneRow &row, WindowAxis window, int64_t outputs) {
         slideTapByTap(row, {factor, factor}, (starts - 1 + size) / factor);
     return slide(merged, {size / factor, stride / factor}, outputs);
   }
-  if (size <= std::max<int64_t>(5, stride))
+  if (size <= std::max<int64_t>(stride == 1 ? 3 : 5, stride))
     return slideTapByTap(row, window, outputs);
   return thinOut(slideByDoubling(row, size, starts));
 }

@@ -32,6 +32,9 @@ public:
   LaneRow(Kernel &kernel, int64_t width, int64_t length, Value buffer,
           Index offset);
 
+  /// Lets the nearest pixel of `channels` stand for those outside the row.
+  void repeatEdges(int64_t channels) { edgeChannels = channels; }
+
   /// Returns the elements at `indices` in the first lanes of a vector.
   Partial gather(ArrayRef<int64_t> indices, int64_t resultWidth);
 
@@ -51,6 +54,8 @@ private:
   int64_t begin;
   int64_t end;
   Source source;
+  /// Zero unless the edges repeat.
+  int64_t edgeChannels = 0;
   /// Null unless the row is in memory.
   Value buffer;
   Index offset;
@@ -76,7 +81,8 @@ private:
     int64_t stride = 1;
   };
 
-  LaneRow &combineTerms(SmallVector<Term> terms, int64_t outputs);
+  LaneRow &combineTerms(SmallVector<Term> terms, int64_t outputs,
+                        int64_t firstOutput = 0);
   LaneRow &slideTapByTap(LaneRow &row, WindowAxis window, int64_t outputs);
   LaneRow &slideByDoubling(LaneRow &row, int64_t size, int64_t outputs);
   LaneRow &slideInMemory(LaneRow &row, WindowAxis window, int64_t outputs);

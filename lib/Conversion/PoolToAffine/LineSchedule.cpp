@@ -57,6 +57,10 @@ Line::Line(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
       origin(origin),
       outputs(min(nest.columns.output - origin, plan.lineColumns)) {
   const Axis &axis = nest.columns;
+  if (plan.omitsPadding) {
+    cells = endInside = axis.input;
+    return;
+  }
   start = axis.getStart(origin);
   cells = axis.getCells(outputs);
   firstInside = axis.getReachBefore() > 0 ? clamp(0 - start, 0, cells) : 0;
@@ -87,8 +91,11 @@ void Line::storeRows(ArrayRef<Partial> rows, Index offset) {
 void Line::slideAcrossChannels(const Axis &axis, Index row, Index first,
                                Index firstChannel, int64_t channels) {
   AxisTile counter(kernel, axis, origin + first, plan.columns, 1);
-  AxisTile tile = AxisTile::getUnpadded(kernel, axis.window, plan.columns,
-                                        plan.channelBlock);
+  AxisTile tile =
+      plan.omitsPadding
+          ? AxisTile(kernel, axis, 0, plan.columns, plan.channelBlock)
+          : AxisTile::getUnpadded(kernel, axis.window, plan.columns,
+                                  plan.channelBlock);
   Index base =
       getRowOffset(row) + first * (axis.window.stride * plan.channelBlock);
   forEachChannelVector(

@@ -130,10 +130,18 @@ void Loops::deferSharing(function_ref<void(Loops &)> body) {
   divisible |= sharing.divisible;
 }
 
-Value Loops::isAtMost(Index lhs, Index rhs) {
+static Value compare(ImplicitLocOpBuilder &builder,
+                     arith::CmpIPredicate predicate, Index lhs, Index rhs) {
   Value first = lhs.materialize(builder), second = rhs.materialize(builder);
-  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sle, first,
-                                             second);
+  return builder.createOrFold<arith::CmpIOp>(predicate, first, second);
+}
+
+Value Loops::isAtMost(Index lhs, Index rhs) {
+  return compare(builder, arith::CmpIPredicate::sle, lhs, rhs);
+}
+
+Value Loops::isEqual(Index lhs, Index rhs) {
+  return compare(builder, arith::CmpIPredicate::eq, lhs, rhs);
 }
 
 SmallVector<Value> Loops::choose(Value condition, TypeRange results,

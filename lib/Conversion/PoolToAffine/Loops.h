@@ -55,6 +55,7 @@ public:
 
   /// Returns whether `lhs` <= `rhs`, as an i1.
   Value isAtMost(Index lhs, Index rhs);
+  Value isEqual(Index lhs, Index rhs);
 
   using Branch = function_ref<SmallVector<Value>()>;
   SmallVector<Value> choose(Value condition, TypeRange results, Branch then,

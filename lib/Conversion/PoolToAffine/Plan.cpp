@@ -191,7 +191,7 @@ static SmallVector<Channels> getChannelCases(Index channels,
   if (std::optional<int64_t> count = channels.getConstant())
     return {{*count, true}};
   int64_t lanes = options.getLanes();
-  SmallVector<Channels> cases = {{getSpreadChannels(options), false},
+  SmallVector<Channels> cases = {{kCrowdedBytes / options.elementBytes, false},
                                  {lanes, false}};
   for (int64_t count : {1, 3})
     if (2 * count <= lanes)

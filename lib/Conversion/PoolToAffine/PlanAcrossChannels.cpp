@@ -6,6 +6,8 @@
 
 #include "Planners.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::pool;
 
@@ -24,7 +26,11 @@ struct ChannelPlanner {
   int64_t registers = options.target.registers;
   bool isForced = options.forced.has_value();
   int64_t size = std::max(rows.window.size, columns.window.size);
-  bool isSpread = channels.count >= getSpreadChannels(options);
+  int64_t pixelBytes = channels.count * options.elementBytes;
+  /// The sets of an L1 cache repeat with each page, so one channel of all
+  /// pixels falls into only one of this many bytes' sets.
+  int64_t crowding = std::gcd(pixelBytes, kPageBytes);
+  bool isCrowded = crowding >= kCrowdedBytes;
   int64_t width =
       getChannelWidth(channels.count, options.getLanes(), options.target);
   int64_t vectorBytes = width * options.accumulatorBytes;
@@ -47,6 +53,7 @@ struct ChannelPlanner {
   int64_t getSlidingVectors() const;
   std::optional<Plan> planSlide() const;
   std::optional<Plan> planTile() const;
+  std::optional<Plan> planWholeImage() const;
   std::optional<Plan> planLine() const;
 };
 } // namespace
@@ -80,19 +87,24 @@ std::optional<Plan> ChannelPlanner::planScan() const {
 
 /// Returns the vectors that a walk takes along, or zero if others do better.
 int64_t ChannelPlanner::getSlidingVectors() const {
-  // Memory sets the pace, and wants bursts.
-  if (size <= 3 && (isSpread || nest.depth.window.size > 1))
-    return registers >= 32 ? 4 : 3;
-  // Arithmetic sets the pace, and the registers are better spent on rows.
-  if (size <= 3 && options.elementBytes < 4)
-    return registers >= 32 ? 2 : 1;
-  if (size > 5 && pixelVectors * vectorBytes <= 2 * kCacheLineBytes)
-    return 1;
+  bool hasManyRegisters = registers >= 32;
+  int64_t line =
+      std::max<int64_t>(kCacheLineBytes / (width * options.elementBytes), 1);
   // Only a walk gives the last few channels a narrow vector.
   if (size <= 5 && channels.count % width != 0 && channels.count > width &&
-      pixelVectors <= 4)
+      pixelVectors <= (size > 3 && hasManyRegisters ? 3 : 4))
     return pixelVectors;
-  return isForced ? 2 : 0;
+  // Larger windows leave too few registers for bursts.
+  if (size > 3)
+    return isForced || !isCrowded ? (hasManyRegisters || size > 5 ? 1 : 2) : 0;
+  if (isCrowded || nest.depth.window.size > 1)
+    return crowding >= kPageBytes / 2 ? std::max<int64_t>(4 * line, 4) : 4;
+  // A tile finds the pixels that it shares with the last one still in L1.
+  bool isTileBetter =
+      pixelBytes <= 8 * kCacheLineBytes && options.elementBytes >= 4;
+  if (columns.window.stride > 1)
+    return isForced || !hasManyRegisters || !isTileBetter ? 4 : 0;
+  return isForced || !isTileBetter ? 2 : 0;
 }
 
 std::optional<Plan> ChannelPlanner::planSlide() const {
@@ -103,15 +115,20 @@ std::optional<Plan> ChannelPlanner::planSlide() const {
 
   Plan plan = start(Schedule::Slide, vectors);
   int64_t fitting = registers * 3 / 4 * width / (open * plan.channelBlock);
-  bool rowsCollide = isSpread && doRowsCollide();
+  bool rowsCollide = isCrowded && doRowsCollide();
   if (getOverlap(rows) > 1)
     plan.rows = balance(rows.output,
                         std::clamp<int64_t>(fitting, 2, rowsCollide ? 2 : 4));
+  // Two windows at a time share the sum of their new cells, which takes one
+  // more register for each row.
+  if (columns.window.stride == 1 &&
+      (plan.rows < fitting || !isCrowded || registers < 32))
+    plan.columns = cap(columns.output, 2);
   return plan;
 }
 
 std::optional<Plan> ChannelPlanner::planTile() const {
-  bool thrashes = isSpread && size > 3 && getOverlap(rows) > 2;
+  bool thrashes = isCrowded && size > 3 && getOverlap(rows) > 2;
   if (nest.depth.window.size > kMaxTiledDepth ||
       (isForced ? size > 8 : size > 5 || thrashes))
     return std::nullopt;
@@ -120,24 +137,48 @@ std::optional<Plan> ChannelPlanner::planTile() const {
   // Each row of the tile keeps about one window of column results alive.
   int64_t fitting = (registers - 4) / (columns.window.size + 2);
   if (getOverlap(rows) > 1)
-    plan.rows = balance(
-        rows.output,
-        std::clamp<int64_t>(fitting, 2, rows.window.stride > 1 ? 2 : 4));
+    plan.rows = balance(rows.output, rows.window.stride > 1 ? 2 : 4);
   if (getOverlap(columns) > 1)
-    plan.columns = balance(columns.output, getOverlap(columns) > 3 ? 4 : 2);
+    plan.columns = balance(columns.output,
+                           getOverlap(columns) > 2 && fitting >= 4 ? 4 : 2);
+  return plan;
+}
+
+/// Much of a large window on a small image is padding. Unrolled whole, the axes
+/// spend nothing on that, and read each cell once.
+std::optional<Plan> ChannelPlanner::planWholeImage() const {
+  constexpr int64_t kMinOverlap = 7;
+  int64_t maxCells = isCrowded && registers < 32 ? 16 : 24;
+  for (const Axis &axis : {rows, columns})
+    if (getOverlap(axis) < kMinOverlap ||
+        cap(max(axis.input, axis.output), maxCells + 1) > maxCells)
+      return std::nullopt;
+  Plan plan = start(Schedule::Line,
+                    (isCrowded ? 2 : 1) * kCacheLineBytes / vectorBytes);
+  plan.omitsPadding = true;
+  plan.rows = *rows.output.getConstant();
+  plan.columns = plan.lineColumns = *columns.output.getConstant();
+  // Rows an odd number of vectors apart fall into different cache sets.
+  plan.lineStride =
+      (*columns.input.getConstant() * plan.channelBlock / width | 1) * width;
+  plan.scratchElements = plan.rows * plan.lineStride;
+  if (plan.scratchElements * options.accumulatorBytes > options.maxScratchBytes)
+    return std::nullopt;
   return plan;
 }
 
 std::optional<Plan> ChannelPlanner::planLine() const {
   if (!isForced && getOverlap(rows) == 1 && getOverlap(columns) == 1)
     return std::nullopt;
+  if (std::optional<Plan> plan = planWholeImage())
+    return plan;
   // Blocks of at least a cache line, and more where whole rows stay in L1.
   constexpr int64_t kTypicalColumns = 64;
   int64_t rowBytes = getGroupSize(rows, options.target) * vectorBytes *
                      columns.getCells(cap(columns.output, kTypicalColumns));
   Plan plan =
       start(Schedule::Line,
-            std::max((isSpread ? kBurstBytes : kCacheLineBytes) / vectorBytes,
+            std::max((isCrowded ? kBurstBytes : kCacheLineBytes) / vectorBytes,
                      kLineBytes / rowBytes));
   if (getOverlap(columns) > 1)
     plan.columns = getGroupSize(columns, options.target);

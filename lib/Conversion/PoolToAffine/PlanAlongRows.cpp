@@ -44,6 +44,20 @@ static bool fitsTile(const SlidingNest &nest, int64_t channels,
          cap(columns.input, kLongRow) < kLongRow;
 }
 
+/// Returns the columns of the first tile of a short static row. A few pixels
+/// beyond whole vectors get a narrow tile of their own, if they fit one with
+/// their neighbours: that saves shuffles between wide and narrow vectors.
+static int64_t splitShortRow(const Axis &columns, int64_t pixels,
+                             const VectorTarget &target) {
+  int64_t outputs = *columns.output.getConstant(), rest = outputs % pixels;
+  int64_t first = outputs - rest - columns.getReachAfter();
+  bool fits = rest > 0 && rest + columns.window.getSpan() - 1 <= pixels / 2;
+  if (target.hasMasks && columns.window.stride == 1 &&
+      columns.input.is(outputs) && outputs > pixels && fits)
+    return first;
+  return outputs;
+}
+
 static Plan planTile(const SlidingNest &nest, int64_t channels, int64_t width,
                      int64_t vectors, const VectorTarget &target) {
   const Axis &rows = nest.rows, &columns = nest.columns;
@@ -51,15 +65,21 @@ static Plan planTile(const SlidingNest &nest, int64_t channels, int64_t width,
   plan.columns = std::max(getBlockColumns(columns, channels, width, vectors),
                           columns.getReachBefore());
   if (cap(columns.output, 2 * plan.columns) < 2 * plan.columns)
-    plan.columns = *columns.output.getConstant();
+    plan.columns = splitShortRow(columns, width / channels, target);
 
   // Where rows have little to share, one at a time streams best.
   if (getOverlap(rows) > 2) {
-    int64_t pieces = llvm::divideCeil(
-        cap(columns.input, columns.getCells(plan.columns)) * channels, width);
-    int64_t limit = rows.output.isDynamic() ? 4 : getOverlap(rows) > 3 ? 12 : 8;
-    plan.rows =
-        balance(rows.output, std::min((target.registers - 8) / pieces, limit));
+    int64_t cells = columns.getCells(plan.columns);
+    if (plan.columns < cap(columns.output, 2 * plan.columns))
+      cells -= columns.getReachBefore();
+    int64_t pieces =
+        llvm::divideCeil(cap(columns.input, cells) * channels, width);
+    // Spilling a few vectors costs less than sharing nothing.
+    int64_t fitting = std::max<int64_t>((target.registers - 8) / pieces, 4);
+    int64_t limit = rows.output.isDynamic()               ? 4
+                    : pieces == 1 || getOverlap(rows) > 3 ? 20
+                                                          : 6;
+    plan.rows = balance(rows.output, std::min(fitting, limit));
   }
   return plan;
 }

@@ -13,6 +13,9 @@ namespace mlir::pool {
 
 constexpr int64_t kCacheLineBytes = 64;
 constexpr int64_t kPageBytes = 4096;
+/// Pixels a multiple of this apart crowd into four sets of an L1 cache or
+/// fewer.
+constexpr int64_t kCrowdedBytes = kPageBytes / 4;
 /// The part of a typical L1 cache that a line buffer may fill.
 constexpr int64_t kLineBytes = 20 << 10;
 /// The most taps in depth that a tile in registers unrolls.
@@ -39,12 +42,6 @@ std::optional<Plan> completeLinePlan(Plan plan, const SlidingNest &nest,
 /// Returns the width of the vectors for `channels`, if `full` is the widest.
 int64_t getChannelWidth(int64_t channels, int64_t full,
                         const VectorTarget &target);
-
-/// Returns the fewest channels whose pixels crowd into few sets of an L1 cache,
-/// which repeat with each page.
-inline int64_t getSpreadChannels(const PlanOptions &options) {
-  return kPageBytes / 4 / options.elementBytes;
-}
 
 /// Returns how many windows a cell lies in, as far as that saves work.
 inline int64_t getOverlap(const Axis &axis) {

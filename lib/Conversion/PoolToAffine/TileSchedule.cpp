@@ -61,15 +61,22 @@ static void emitRowTile(Kernel &kernel, const SlidingNest &nest,
       return results = band.reduceRows(start + first, lanes);
     results = band.reduceRows(start + first - excess, lanes.width);
     for (Partial &result : results)
-      result.value = resize(kernel.math, result.value, lanes.width, excess);
+      if (result.value)
+        result.value = resize(kernel.math, result.value, lanes.width, excess);
     return results;
   };
 
+  // Then no part of a window lies behind the row and holds cells ahead of it.
+  bool mayRepeat = kernel.isIdempotent() && axis.window.dilation == 1 &&
+                   std::max(axis.getReachBefore(), axis.getReachAfter()) <=
+                       axis.window.size / 2;
   for (int64_t row = 0; row < plan.rows; ++row) {
     LaneRow line(kernel, plan.width, begin, end,
                  [&](int64_t first, Lanes lanes) {
                    return reduceRows(first, lanes)[row];
                  });
+    if (mayRepeat && begin < end)
+      line.repeatEdges(channels);
     LaneWindows windows(kernel, channels);
     windows.slide(line, axis.window, outputs)
         .forEachVector([&](int64_t first, Lanes lanes, Partial result) {

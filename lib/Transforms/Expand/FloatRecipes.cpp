@@ -81,8 +81,9 @@ Recipe pool::getFloatRecipe(PoolingOpInterface op) {
     Value value = window.combined;
     if (isa<AvgOp, L2Op, AdaptiveAvgOp, MeanOp>(op))
       value = buildAverage(math, op, window);
+    // The sum is rounded many times already, so its root need not be exact.
     if (power == 2)
-      value = math.make<math::SqrtOp>(value);
+      value = math.make<math::SqrtOp>(value, arith::FastMathFlags::afn);
     else if (power && power != 1)
       value = raiseMagnitude(math, value, 1 / *power);
     // Rounding is monotone, so the clamp can come first, in the wider type.

@@ -14,15 +14,45 @@ using namespace mlir;
 using namespace mlir::pool;
 using arith::CmpIPredicate;
 
-/// Returns the high half of the product of an i16 below 2^15 and a `multiplier`
-/// below 2^16.
+/// Returns the high half of the product of an i16 and a `multiplier`.
+template <typename OpT = arith::MulUIExtendedOp>
 static Value multiplyHigh(Arithmetic &math, Value value, Value multiplier) {
-  // This changes nothing. But LLVM would hoist the widening of a loop-invariant
-  // multiplier, and then miss the 16-bit multiplication.
-  multiplier =
-      math.make<arith::OrIOp>(math.convert(multiplier, value.getType()),
-                              math.with<arith::AndIOp>(value, INT16_MIN));
-  return arith::MulUIExtendedOp::create(math, value, multiplier).getHigh();
+  return OpT::create(math, value, math.convert(multiplier, value.getType()))
+      .getHigh();
+}
+
+/// Returns floor(`whole` / `divisor`) as an i32. That is exact, as the quotient
+/// is below 2^16 and an integer or at least 1 / 256 from one.
+static Value divideSmall(Arithmetic &math, Value whole, Value divisor) {
+  Type f32 = math.getF32Type();
+  return math.convert(math.make<arith::DivFOp>(math.convert(whole, f32),
+                                               math.convert(divisor, f32)),
+                      math.getI32Type());
+}
+
+/// With m = floor(2^15 / n) + 1, x * m / 2^15 lies a little beyond x / n, which
+/// takes ties away from zero. It must not reach the next tie.
+static bool canRoundProduct(DivisionBounds bounds) {
+  if (bounds.maxDivisor * bounds.maxQuotient >= 0x1p13)
+    return false;
+  for (int64_t n = 2; n <= bounds.maxDivisor; ++n)
+    if (bounds.maxQuotient * n * (n - 32768 % n) >= 32768 / (1 + n % 2))
+      return false;
+  return true;
+}
+
+/// Returns x * m / 2^15, rounded. On x86 that is one instruction.
+static Value roundProduct(Arithmetic &math, Value dividend, Value divisor) {
+  divisor = math.convert(divisor, math.getI32Type());
+  Value multiplier = math.with<arith::MinSIOp>(
+      math.with<arith::AddIOp>(
+          divideSmall(math, math.integer(divisor, 32768), divisor), 1),
+      INT16_MAX);
+  Value quadrupled = math.make<arith::ShLIOp>(
+      dividend, math.integer(dividend, 2), arith::IntegerOverflowFlags::nsw);
+  Value doubled =
+      multiplyHigh<arith::MulSIExtendedOp>(math, quadrupled, multiplier);
+  return math.with<arith::ShRSIOp>(math.with<arith::AddIOp>(doubled, 1), 1);
 }
 
 /// With m = floor(65535 / n), the high half of (x + 1) * m is floor(x / n) as
@@ -44,16 +74,11 @@ static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
   auto addBias = [&](Value term) {
     return math.make<arith::AddIOp>(dividend, math.convert(term, i16));
   };
-  // Exact, as the quotient is an integer or at least 1 / 256 from one.
-  auto divideByDivisor = [&](Value whole) {
-    return math.convert(math.make<arith::DivFOp>(math.convert(whole, f32),
-                                                 math.convert(divisor, f32)),
-                        i32);
-  };
   divisor = math.convert(divisor, i32);
   if (needsNoShift(bounds))
-    return multiplyHigh(math, addBias(math.with<arith::AddIOp>(bias, 1)),
-                        divideByDivisor(math.integer(divisor, 65535)));
+    return multiplyHigh(
+        math, addBias(math.with<arith::AddIOp>(bias, 1)),
+        divideSmall(math, math.integer(divisor, 65535), divisor));
 
   // With l = ceil(log2 n) and m = ceil(2^(16 + l) / n), floor(x / n) is
   // floor(x * m / 2^(16 + l)). The top bit of m becomes an addition, and l is
@@ -65,8 +90,10 @@ static Value divideHalfWords(Arithmetic &math, Value dividend, Value divisor,
       math.with<arith::SubIOp>(math.with<arith::ShRUIOp>(bits, 23), 127);
   Value excess = math.make<arith::SubIOp>(
       math.make<arith::ShLIOp>(math.integer(shift, 1), shift), divisor);
-  Value multiplier = divideByDivisor(
-      math.make<arith::AddIOp>(math.with<arith::ShLIOp>(excess, 16), below));
+  Value multiplier = divideSmall(
+      math,
+      math.make<arith::AddIOp>(math.with<arith::ShLIOp>(excess, 16), below),
+      divisor);
   Value value = addBias(bias);
   return math.make<arith::ShRUIOp>(
       math.make<arith::AddIOp>(value, multiplyHigh(math, value, multiplier)),
@@ -115,6 +142,8 @@ Value pool::buildDivision(Arithmetic &math, Value dividend, Value divisor,
                    ? math.with<arith::ShRUIOp>(divisor, 1)
                    : math.integer(divisor, 0);
   bool inHalfWords = type.isInteger(16);
+  if (inHalfWords && rounding == Rounding::TiesAway && canRoundProduct(bounds))
+    return roundProduct(math, dividend, divisor);
   if (inHalfWords && bounds.mayBeNegative && rounding == Rounding::TiesAway &&
       bounds.maxDivisor * (2 * bounds.maxQuotient + 1) < 0x1p15)
     return divideLifted(math, dividend, divisor, bias, bounds);
@@ -163,6 +192,28 @@ static Value multiplyFixedPoint(Arithmetic &math, Value value, Value multiplier,
       high, rounded(math.with<arith::AndIOp>(value, llvm::maxIntN(32))));
 }
 
+/// Returns the same in 16-bit lanes, for a `value` below 2^14. The product is
+/// `high` * 2^32 + (`low` + `rest`) * 2^16, and a part that cannot carry.
+static Value multiplyHalfWords(Arithmetic &math, Value value,
+                               Value multiplier) {
+  Type i16 = value.getType();
+  Value upper = math.convert(math.with<arith::ShRUIOp>(multiplier, 16), i16);
+  Value lower = math.convert(multiplier, i16);
+  Value high = multiplyHigh<arith::MulSIExtendedOp>(math, value, upper);
+  Value low = math.make<arith::MulIOp>(value, upper);
+  // The multiplication takes the top bit of `lower` for a sign.
+  Value rest = math.make<arith::AddIOp>(
+      multiplyHigh<arith::MulSIExtendedOp>(math, value, lower),
+      math.make<arith::AndIOp>(value, math.with<arith::ShRSIOp>(lower, 15)));
+  Value fraction =
+      math.make<arith::AddIOp>(math.with<arith::AndIOp>(low, INT16_MAX),
+                               math.with<arith::AddIOp>(rest, 1 << 14));
+  Value whole = math.make<arith::OrIOp>(math.with<arith::ShLIOp>(high, 1),
+                                        math.with<arith::ShRUIOp>(low, 15));
+  return math.make<arith::AddIOp>(whole,
+                                  math.with<arith::ShRUIOp>(fraction, 15));
+}
+
 /// Divides by 2^`shift`, with ties away from zero.
 static Value shiftRounding(Arithmetic &math, Value value, Value shift) {
   Value half = math.with<arith::ShRUIOp>(
@@ -176,7 +227,7 @@ static Value shiftRounding(Arithmetic &math, Value value, Value shift) {
 }
 
 Value pool::buildRescaledMean(Arithmetic &math, Value sum, Value count,
-                              double scale, double maxSum) {
+                              double scale, double maxTerm, double maxCount) {
   int exponent = 0;
   int64_t mantissa = std::round(std::frexp(scale, &exponent) * 0x1p31);
   if (mantissa == int64_t(1) << 31) {
@@ -197,7 +248,10 @@ Value pool::buildRescaledMean(Arithmetic &math, Value sum, Value count,
       math.make<arith::ShLIOp>(math.integer(count, mantissa), moved), count);
   Value shift = math.make<arith::SubIOp>(moved, math.integer(moved, exponent));
 
-  sum = math.convert(sum, i64);
+  // Only a count below 2^exponent shifts its sum to the left.
+  double maxSum = maxTerm * maxCount;
+  bool isNarrow = std::max(maxSum, std::ldexp(maxTerm, exponent + 1)) < 0x1p14;
+  sum = math.convert(sum, isNarrow ? math.getI16Type() : i64);
   // Anything but zero saturates at this shift already.
   constexpr int kMaxLeftShift = 20;
   int maxLeftShift = std::clamp(exponent, 0, kMaxLeftShift);
@@ -208,13 +262,18 @@ Value pool::buildRescaledMean(Arithmetic &math, Value sum, Value count,
   }
   if (maxLeftShift > 0) {
     Value left = math.make<arith::SubIOp>(math.integer(shift, 0), shift);
-    sum = math.make<arith::ShLIOp>(
-        sum, math.clampInteger(left, {0, maxLeftShift}, {-64, INT64_MAX}));
+    left = math.clampInteger(left, {0, maxLeftShift}, {-64, INT64_MAX});
+    sum = math.make<arith::ShLIOp>(sum, math.convert(left, sum.getType()));
   }
+  Value right = math.with<arith::MaxSIOp>(shift, 0);
+  if (isNarrow)
+    return shiftRounding(
+        math, multiplyHalfWords(math, sum, multiplier),
+        math.convert(math.with<arith::MinSIOp>(right, 15), sum.getType()));
   bool isWide = std::ldexp(maxSum, maxLeftShift) >= 0x1p30;
   Type type = isWide ? i64 : math.getI32Type();
   return shiftRounding(
       math,
       math.convert(multiplyFixedPoint(math, sum, multiplier, isWide), type),
-      math.convert(math.with<arith::MaxSIOp>(shift, 0), type));
+      math.convert(right, type));
 }

@@ -27,11 +27,12 @@ enum class Rounding { TowardZero, TiesAway };
 Value buildDivision(Arithmetic &math, Value dividend, Value divisor,
                     Rounding rounding, DivisionBounds bounds);
 
-/// Returns round(`sum` * `scale` / `count`) as an i32 or i64, with the
-/// roundings of LiteRT's reference MEAN. The magnitude of `sum` is at most
-/// `maxSum`. A result beyond 2^16 may come out as any other value beyond that.
+/// Returns round(`sum` * `scale` / `count`), with the roundings of LiteRT's
+/// reference MEAN, in a type that has room for adding a zero point. The sum has
+/// `count` terms of a magnitude up to `maxTerm`. A result beyond 2^16 may come
+/// out as any other value beyond that.
 Value buildRescaledMean(Arithmetic &math, Value sum, Value count, double scale,
-                        double maxSum);
+                        double maxTerm, double maxCount);
 
 } // namespace mlir::pool
 

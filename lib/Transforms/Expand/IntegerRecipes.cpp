@@ -52,18 +52,23 @@ struct SumFinisher {
   /// The largest magnitude of a code.
   double maxCode;
 
-  /// Returns the sum of the codes' distances from the zero point, and a bound.
-  std::pair<Value, double> centre(Arithmetic &math, FinishArguments window) {
+  /// Returns the greatest distance of a code from the zero point.
+  double getMaxDistance() const {
+    CodeRange codes = getStorageRange(element);
     int64_t zero = getZeroCode(element);
-    double maxSum = (bounds.taps + 1) * (maxCode + std::abs(zero));
-    Value sum =
-        math.convert(window.combined, getTypeFor(op.getContext(), maxSum));
-    return {addCopies(math, sum, window.taps, -zero), maxSum};
+    return std::max(zero - codes.lowest, codes.highest - zero);
+  }
+
+  /// Returns the sum of those distances, with room for one more code.
+  Value centre(Arithmetic &math, FinishArguments window) {
+    Type type =
+        getTypeFor(op.getContext(), bounds.taps * getMaxDistance() + maxCode);
+    return addCopies(math, math.convert(window.combined, type), window.taps,
+                     -getZeroCode(element));
   }
 
   Value sum(Arithmetic &math, FinishArguments window) {
-    return math.with<arith::AddIOp>(centre(math, window).first,
-                                    getZeroCode(element));
+    return math.with<arith::AddIOp>(centre(math, window), getZeroCode(element));
   }
 
   Value rescaledMean(Arithmetic &math, FinishArguments window) {
@@ -73,11 +78,12 @@ struct SumFinisher {
     // A model holds its scales as f32.
     double scale = static_cast<double>(static_cast<float>(from.getScale())) /
                    static_cast<float>(to.getScale());
-    auto [centred, maxSum] = centre(math, window);
+    Value centred = centre(math, window);
     Value count = math.with<arith::MaxSIOp>(window.taps, 1);
-    return math.with<arith::AddIOp>(
-        buildRescaledMean(math, centred, count, scale, maxSum),
-        to.getZeroPoint());
+    return math.with<arith::AddIOp>(buildRescaledMean(math, centred, count,
+                                                      scale, getMaxDistance(),
+                                                      bounds.taps),
+                                    to.getZeroPoint());
   }
 
   Value average(Arithmetic &math, FinishArguments window) {
