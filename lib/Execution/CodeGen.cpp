@@ -109,14 +109,14 @@ FailureOr<std::string> pool::emitObject(LoweredKernel &kernel, Location loc) {
   kernel.context->setDiagnosticHandlerCallBack(collectError, &errors);
   bool isX86 = kernel.machine->getTargetTriple().isX86();
   if (isX86)
-    for (llvm::Function &function : *kernel.module)
-      selectX86Instructions(function, *kernel.machine->getMCSubtargetInfo());
+    rewriteX86BeforeOptimizing(*kernel.module,
+                               *kernel.machine->getMCSubtargetInfo());
   auto optimizeIR = makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0,
                                               kernel.machine.get());
   if (llvm::Error error = optimizeIR(kernel.module.get()))
     return report(loc, std::move(error));
   if (isX86)
-    llvm::for_each(*kernel.module, unmaskOneLaneStores);
+    rewriteX86AfterOptimizing(*kernel.module);
   if (llvm::Function *malloc = kernel.module->getFunction("malloc");
       malloc && !malloc->use_empty() &&
       isBareMetal(kernel.machine->getTargetTriple()))

@@ -114,14 +114,13 @@ static Value *estimateRoot(Instruction &root) {
                                   builder.getInt32(kCurrentRounding)});
 }
 
-void mlir::pool::selectX86Instructions(Function &function,
-                                       const MCSubtargetInfo &cpu) {
+static void selectInstructions(Function &function, const MCSubtargetInfo &cpu) {
   bool hasEstimate = cpu.checkFeatures("+avx512f");
   for (BasicBlock &block : function) {
     unsigned roots = 0;
     // Backwards, so that a pattern is found before its parts are.
     for (Instruction &instruction : reverse(block)) {
-      llvm::Value *selected = selectMultiplication(instruction, cpu);
+      Value *selected = selectMultiplication(instruction, cpu);
       // The divider is slow, but works beside the multipliers.
       if (hasEstimate && isApproximateRoot(instruction) && roots++ % 3 == 1)
         selected = estimateRoot(instruction);
@@ -129,6 +128,59 @@ void mlir::pool::selectX86Instructions(Function &function,
         instruction.replaceAllUsesWith(selected);
     }
   }
+}
+
+/// Returns the lane from which on `shuffle` takes a run of its two operands'
+/// lanes, wrapping around. Any lane of a splat stands for the others.
+static std::optional<int> getRotation(const ShuffleVectorInst &shuffle) {
+  ArrayRef<int> mask = shuffle.getShuffleMask();
+  int lanes = mask.size();
+  auto isFromSplat = [&](int from) {
+    auto *constant = dyn_cast<Constant>(shuffle.getOperand(from / lanes));
+    return constant && constant->getSplatValue(/*AllowPoison=*/true);
+  };
+  for (int first = 1; first < 2 * lanes; ++first) {
+    auto fits = [&](int lane) {
+      int from = mask[lane], wanted = (first + lane) % (2 * lanes);
+      return from == PoisonMaskElem || from == wanted ||
+             (from / lanes == wanted / lanes && isFromSplat(from));
+    };
+    if (first != lanes && all_of(seq(lanes), fits))
+      return first;
+  }
+  return std::nullopt;
+}
+
+/// LLVM rotates floats with instructions that take a register of indices and
+/// overwrite an operand. Integers get `valignd`, and a fence on a third type
+/// keeps the shuffle from going back to floats.
+static void rotateAsIntegers(ShuffleVectorInst &shuffle) {
+  IRBuilder<> builder(&shuffle);
+  constexpr unsigned kLanes = 16;
+  auto *floats = FixedVectorType::get(builder.getFloatTy(), kLanes);
+  if (shuffle.getType() != floats || shuffle.changesLength() ||
+      shuffle.isSingleSource())
+    return;
+  std::optional<int> first = getRotation(shuffle);
+  if (!first)
+    return;
+  auto getOperand = [&](unsigned index) {
+    Value *operand = shuffle.getOperand(index);
+    if (auto *constant = dyn_cast<Constant>(operand))
+      if (Constant *splat = constant->getSplatValue(/*AllowPoison=*/true))
+        operand = builder.CreateVectorSplat(kLanes, splat);
+    return builder.CreateBitCast(operand, VectorType::getInteger(floats));
+  };
+  Value *low = getOperand(*first / kLanes),
+        *high = getOperand(1 - *first / kLanes);
+  Value *rotated = builder.CreateShuffleVector(
+      low, high, createSequentialMask(*first % kLanes, kLanes, 0));
+  auto *doubles = FixedVectorType::get(builder.getDoubleTy(), kLanes / 2);
+  shuffle.replaceAllUsesWith(builder.CreateBitCast(
+      builder.CreateArithmeticFence(builder.CreateBitCast(rotated, doubles),
+                                    doubles),
+      floats));
+  shuffle.eraseFromParent();
 }
 
 /// Returns the lane that `mask` selects, if it is a constant that selects one.
@@ -145,21 +197,32 @@ static std::optional<unsigned> getOnlyLane(Value *mask) {
   return lanes.size() == 1 ? std::optional(lanes.front()) : std::nullopt;
 }
 
-void mlir::pool::unmaskOneLaneStores(Function &function) {
-  for (Instruction &instruction :
-       make_early_inc_range(instructions(function))) {
-    auto *store = dyn_cast<IntrinsicInst>(&instruction);
-    if (!store || store->getIntrinsicID() != Intrinsic::masked_store)
-      continue;
-    std::optional<unsigned> lane = getOnlyLane(store->getArgOperand(2));
-    if (!lane)
-      continue;
-    IRBuilder<> builder(store);
-    llvm::Value *element =
-        builder.CreateExtractElement(store->getArgOperand(0), *lane);
-    llvm::Value *address = builder.CreateConstGEP1_32(
-        element->getType(), store->getArgOperand(1), *lane);
-    builder.CreateAlignedStore(element, address, Align(1));
-    store->eraseFromParent();
-  }
+/// With AVX-512, LLVM 22 compiles a masked store of one lane of a truncated
+/// vector to a store of the untruncated element, which overruns the buffer.
+static void unmaskOneLane(Instruction &store) {
+  std::optional<unsigned> lane = getOnlyLane(store.getOperand(2));
+  if (!lane)
+    return;
+  IRBuilder<> builder(&store);
+  Value *element = builder.CreateExtractElement(store.getOperand(0), *lane);
+  Value *address = builder.CreateConstGEP1_32(element->getType(),
+                                              store.getOperand(1), *lane);
+  builder.CreateAlignedStore(element, address, Align(1));
+  store.eraseFromParent();
+}
+
+void mlir::pool::rewriteX86BeforeOptimizing(llvm::Module &module,
+                                            const MCSubtargetInfo &cpu) {
+  for (Function &function : module)
+    selectInstructions(function, cpu);
+}
+
+void mlir::pool::rewriteX86AfterOptimizing(llvm::Module &module) {
+  for (Function &function : module)
+    for (Instruction &instruction :
+         make_early_inc_range(instructions(function)))
+      if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
+        rotateAsIntegers(*shuffle);
+      else if (match(&instruction, m_Intrinsic<Intrinsic::masked_store>()))
+        unmaskOneLane(instruction);
 }

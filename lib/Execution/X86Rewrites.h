@@ -7,19 +7,18 @@
 #ifndef POOLDIALECT_LIB_EXECUTION_X86REWRITES_H
 #define POOLDIALECT_LIB_EXECUTION_X86REWRITES_H
 
-#include "llvm/IR/Function.h"
+#include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 
 namespace mlir::pool {
 
-/// Picks the instructions that LLVM does not find for our arithmetic. This runs
-/// ahead of the optimizer, which would take the patterns apart.
-void selectX86Instructions(llvm::Function &function,
-                           const llvm::MCSubtargetInfo &cpu);
+/// Picks the instructions that LLVM does not find for our arithmetic, before
+/// the optimizer takes the patterns apart.
+void rewriteX86BeforeOptimizing(llvm::Module &module,
+                                const llvm::MCSubtargetInfo &cpu);
 
-/// With AVX-512, LLVM 22 compiles a masked store of one lane of a truncated
-/// vector to a store of the untruncated element, which overruns the buffer.
-void unmaskOneLaneStores(llvm::Function &function);
+/// Steers around slow and wrong choices of LLVM's instruction selection.
+void rewriteX86AfterOptimizing(llvm::Module &module);
 
 } // namespace mlir::pool
 

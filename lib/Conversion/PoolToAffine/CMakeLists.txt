@@ -13,6 +13,7 @@ add_pool_library(PoolToAffine
   PlanAlongRows.cpp
   PoolToAffine.cpp
   ReduceSchedule.cpp
+  RowWalk.cpp
   ScanSchedule.cpp
   SlideSchedule.cpp
   TapLoop.cpp

@@ -7,6 +7,7 @@
 #include "Kernel.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -175,12 +176,26 @@ Value Kernel::settle(Partial partial, int64_t width) {
              : partial.value;
 }
 
+/// Returns the float that `value` is the square of, or null.
+static Value getSquared(Value value) {
+  auto product = value.getDefiningOp<arith::MulFOp>();
+  return product && product.getLhs() == product.getRhs() ? product.getLhs()
+                                                         : Value();
+}
+
 Partial Kernel::combine(Partial lhs, Partial rhs) {
   if (!lhs.value || !rhs.value)
     return lhs.value ? lhs : rhs;
   // A comparison ignores NaN on one side for free.
   if (lhs.isRaw && !rhs.isRaw)
     std::swap(lhs, rhs);
+  // Left to LLVM, what is contracted could vary with the number of threads.
+  if (combiner == Combiner::Add && target.hasMultiplyAdd) {
+    if (!getSquared(rhs.value))
+      std::swap(lhs, rhs);
+    if (Value factor = getSquared(rhs.value))
+      return {math.make<math::FmaOp>(factor, factor, lhs.value)};
+  }
   return {math.combine(combiner, settle(lhs, getWidth(lhs.value)), rhs.value)};
 }
 

@@ -43,7 +43,8 @@ static Value isApplicable(Kernel &kernel, const Nest &nest, const Plan &plan) {
     return all;
   SlidingNest sliding = *SlidingNest::match(nest);
   require(plan.rows, sliding.rows.output);
-  require(plan.columns, sliding.columns.output);
+  if (plan.schedule != Schedule::Slide)
+    require(plan.columns, sliding.columns.output);
   for (const Axis &axis : {sliding.depth, sliding.rows, sliding.columns})
     require(1, axis.input);
   if (plan.schedule == Schedule::Line && plan.laneAxis == LaneAxis::Row)
@@ -59,6 +60,8 @@ static void emitPlan(Kernel &kernel, Nest nest, const Plan &plan,
   case Schedule::Tile:
     return emitTileSchedule(kernel, *SlidingNest::match(nest), plan);
   case Schedule::Slide:
+    if (plan.laneAxis == LaneAxis::Row)
+      return emitRowWalk(kernel, *SlidingNest::match(nest), plan);
     return emitSlideSchedule(kernel, *SlidingNest::match(nest), plan);
   case Schedule::Line:
     return emitLineSchedule(kernel, *SlidingNest::match(nest), plan, scratch);

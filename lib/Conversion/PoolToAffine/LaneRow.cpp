@@ -48,7 +48,7 @@ Partial LaneRow::gather(ArrayRef<int64_t> indices, int64_t resultWidth) {
     return source(indices.front(), {resultWidth, count});
 
   // For each vector that takes part, the lane that each result lane wants.
-  constexpr int64_t kOutside = -1;
+  constexpr int64_t kOutside = INT32_MIN;
   llvm::MapVector<int64_t, SmallVector<int64_t>> picks;
   for (auto [lane, wanted] : llvm::enumerate(indices)) {
     int64_t index = wanted;
@@ -56,11 +56,12 @@ Partial LaneRow::gather(ArrayRef<int64_t> indices, int64_t resultWidth) {
       int64_t channel = llvm::mod(index, edgeChannels);
       index = std::clamp(index, begin + channel, end - edgeChannels + channel);
     }
-    bool isInside = index >= begin && index < end;
-    SmallVector<int64_t> &pick =
-        picks[isInside ? (index - begin) / width : kOutside];
+    int64_t number = llvm::divideFloorSigned(index - begin, width);
+    bool isInside =
+        (index >= begin || isCarried) && index < end && getVector(number).value;
+    SmallVector<int64_t> &pick = picks[isInside ? number : kOutside];
     pick.resize(resultWidth, kAnyLane);
-    pick[lane] = isInside ? (index - begin) % width : lane;
+    pick[lane] = isInside ? llvm::mod(index - begin, width) : lane;
   }
   if (picks.size() == 1 && picks.front().first == kOutside)
     return {};
@@ -101,6 +102,13 @@ Partial LaneRow::gather(ArrayRef<int64_t> indices, int64_t resultWidth) {
 
 LaneRow &LaneWindows::combineTerms(SmallVector<Term> terms, int64_t outputs,
                                    int64_t firstOutput) {
+  for (auto [row, shift, stride] : terms)
+    if (row->isCarried)
+      row->history =
+          std::max(row->history,
+                   llvm::divideCeilSigned(
+                       row->begin - (firstOutput * stride + shift) * channels,
+                       row->width));
   auto build = [this, terms](int64_t first, Lanes lanes) {
     Partial result;
     for (const Term &term : terms) {
@@ -136,14 +144,14 @@ LaneRow &LaneWindows::slideByDoubling(LaneRow &row, int64_t size,
   for (int64_t length = 1; 4 * length <= size; length *= 2) {
     LaneRow *half = levels.back();
     int64_t end = half->end / channels;
-    if (padding > 0 && !row.edgeChannels)
+    if (padding > 0 && !row.edgeChannels && !row.isCarried)
       end = std::min(end + length, cells);
     levels.push_back(
         padding > 0 ? &combineTerms({{half, 0}, {half, -length}}, end, padding)
                     : &combineTerms({{half, 0}, {half, length}},
                                     std::min(end, cells + 1 - 2 * length)));
-    if (padding > 0)
-      levels.back()->edgeChannels = row.edgeChannels;
+    levels.back()->edgeChannels = padding > 0 ? row.edgeChannels : 0;
+    levels.back()->isCarried = row.isCarried;
   }
 
   SmallVector<int64_t> parts;
@@ -152,7 +160,7 @@ LaneRow &LaneWindows::slideByDoubling(LaneRow &row, int64_t size,
         kernel.isIdempotent() ? llvm::Log2_64_Ceil(rest) : llvm::Log2_64(rest),
         levels.size() - 1));
   // A single pixel at the centre of a padded window is in place already.
-  if (padding > 0 && parts.size() == 3)
+  if (padding > 0 && !row.isCarried && parts.size() == 3)
     std::swap(parts[1], parts[2]);
   SmallVector<Term> terms;
   int64_t covered = 0;
@@ -243,6 +251,39 @@ LaneRow &LaneWindows::slide(LaneRow &row, WindowAxis window, int64_t outputs) {
   if (size <= std::max<int64_t>(stride == 1 ? 3 : 5, stride))
     return slideTapByTap(row, window, outputs);
   return thinOut(slideByDoubling(row, size, starts));
+}
+
+LaneRow &LaneWindows::addCarriedRow(int64_t width, int64_t begin, int64_t end,
+                                    LaneRow::Source source) {
+  LaneRow &row =
+      rows.emplace_back(kernel, width, begin, end, std::move(source));
+  row.isCarried = true;
+  return row;
+}
+
+int64_t LaneWindows::getCarriedVectors() const {
+  int64_t vectors = 0;
+  for (const LaneRow &row : rows)
+    vectors += row.history;
+  return vectors;
+}
+
+ValueRange LaneWindows::resume(ValueRange state) {
+  for (LaneRow &row : rows) {
+    row.vectors.clear();
+    for (int64_t number = -row.history; number < 0; ++number)
+      row.vectors[number] = {state[row.history + number]};
+    state = state.drop_front(row.history);
+  }
+  return state;
+}
+
+void LaneWindows::suspend(SmallVectorImpl<Value> &state) {
+  for (LaneRow &row : rows) {
+    int64_t end = (row.end - row.begin) / row.width;
+    for (int64_t number = end - row.history; number < end; ++number)
+      state.push_back(kernel.settle(row.getVector(number), row.width));
+  }
 }
 
 Counts pool::getLaneCounts(Kernel &kernel, const Axis &axis, Index origin,

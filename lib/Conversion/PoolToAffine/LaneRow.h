@@ -56,6 +56,10 @@ private:
   Source source;
   /// Zero unless the edges repeat.
   int64_t edgeChannels = 0;
+  /// Whether the row goes on from an earlier step of a loop, and how many
+  /// vectors of that it needs. Those have negative numbers.
+  bool isCarried = false;
+  int64_t history = 0;
   /// Null unless the row is in memory.
   Value buffer;
   Index offset;
@@ -72,6 +76,19 @@ public:
   /// Returns the results of the first `outputs` windows on `row`, the first of
   /// which starts at element 0.
   LaneRow &slide(LaneRow &row, WindowAxis window, int64_t outputs);
+
+  /// Returns a row of whole vectors that each step of a loop continues.
+  LaneRow &addCarriedRow(int64_t width, int64_t begin, int64_t end,
+                         LaneRow::Source source);
+
+  /// Returns how many vectors go from one step to the next.
+  int64_t getCarriedVectors() const;
+
+  /// Starts a step from the front of `state`, and returns the rest of that.
+  ValueRange resume(ValueRange state);
+
+  /// Ends a step, and appends what the next one needs to `state`.
+  void suspend(SmallVectorImpl<Value> &state);
 
 private:
   /// The pixel of a row that output `o` takes is `o` * `stride` + `shift`.

@@ -11,11 +11,13 @@
 using namespace mlir;
 using namespace mlir::pool;
 
-/// With more vectors in a period, gathering pixels costs more than it saves.
-constexpr int64_t kMaxPeriod = 3;
-
 int64_t pool::getPeriod(int64_t channels, int64_t width) {
   return channels / std::gcd(channels, width);
+}
+
+int64_t pool::getLag(const Axis &axis) {
+  return *(max(axis.window.size - 1 - axis.padBefore, 0) / axis.window.stride)
+              .getConstant();
 }
 
 int64_t pool::getChannelWidth(int64_t channels, int64_t full,
@@ -150,9 +152,10 @@ static LaneAxis chooseLaneAxis(const Nest &nest, const Axis &columns,
     return LaneAxis::Channels;
   // Along a row, each result is gathered from `stride` vectors.
   constexpr int64_t kShortStride = 4, kMaxGatheredStride = 8;
-  bool canGather =
-      stride == 1 || (stride <= kMaxGatheredStride && 4 * channels <= lanes &&
-                      getPeriod(channels, lanes) <= kMaxPeriod);
+  bool fillsVector = options.target.hasMasks || llvm::isPowerOf2_64(channels);
+  bool canGather = stride == 1 || (stride <= kMaxGatheredStride &&
+                                   (4 * channels <= lanes || !fillsVector) &&
+                                   getPeriod(channels, lanes) <= kMaxPeriod);
   // Long windows that hardly overlap have nothing to share.
   bool isLong = stride > kShortStride && getOverlap(columns) <= 8 &&
                 columns.window.size * channels >= lanes;

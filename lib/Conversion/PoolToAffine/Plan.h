@@ -74,6 +74,10 @@ struct PlanOptions {
 /// takes any sizes, and is the only one if the sizes that matter are static.
 SmallVector<Plan> choosePlans(const Nest &nest, const PlanOptions &options);
 
+/// Returns by how many outputs a walk along `axis` trails its input. The
+/// leading padding must be static.
+int64_t getLag(const Axis &axis);
+
 /// Returns the fewest vectors of `width` that hold a whole number of pixels.
 int64_t getPeriod(int64_t channels, int64_t width);
 

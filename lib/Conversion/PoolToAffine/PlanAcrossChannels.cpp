@@ -95,10 +95,14 @@ int64_t ChannelPlanner::getSlidingVectors() const {
       pixelVectors <= (size > 3 && hasManyRegisters ? 3 : 4))
     return pixelVectors;
   // Larger windows leave too few registers for bursts.
+  if (size > 3 && !isForced && (isCrowded || (size > 5 && !hasManyRegisters)))
+    return 0;
   if (size > 3)
-    return isForced || !isCrowded ? (hasManyRegisters || size > 5 ? 1 : 2) : 0;
-  if (isCrowded || nest.depth.window.size > 1)
+    return hasManyRegisters ? 1 : 2;
+  if (isCrowded)
     return crowding >= kPageBytes / 2 ? std::max<int64_t>(4 * line, 4) : 4;
+  if (nest.depth.window.size > 1)
+    return 2;
   // A tile finds the pixels that it shares with the last one still in L1.
   bool isTileBetter =
       pixelBytes <= 8 * kCacheLineBytes && options.elementBytes >= 4;
@@ -124,6 +128,11 @@ std::optional<Plan> ChannelPlanner::planSlide() const {
   if (columns.window.stride == 1 &&
       (plan.rows < fitting || !isCrowded || registers < 32))
     plan.columns = cap(columns.output, 2);
+  // Without truncating stores, two vectors are narrowed together.
+  if (options.elementBytes < options.accumulatorBytes &&
+      !options.target.hasMasks &&
+      std::min(plan.channelBlock, channels.count) >= 2 * width)
+    plan.width *= 2;
   return plan;
 }
 

@@ -84,6 +84,38 @@ static Plan planTile(const SlidingNest &nest, int64_t channels, int64_t width,
   return plan;
 }
 
+static std::optional<Plan> planWalk(const SlidingNest &nest, int64_t channels,
+                                    const PlanOptions &options) {
+  const Axis &rows = nest.rows, &columns = nest.columns;
+  const VectorTarget &target = options.target;
+  int64_t width = options.getLanes(), period = getPeriod(channels, width);
+  Plan plan{Schedule::Slide, LaneAxis::Row, width};
+  plan.columns = period * width / channels;
+  // The first step must hold all the windows that begin in the padding.
+  int64_t size = columns.window.size;
+  if (columns.padBefore.isDynamic() || getOverlap(columns) < 2 ||
+      period > kMaxPeriod || nest.depth.window.size > kMaxTiledDepth ||
+      std::max({size, columns.getReachBefore(), columns.getReachAfter()}) >
+          plan.columns)
+    return std::nullopt;
+  // Taller windows want more rows than the registers carry, and threads share
+  // the rows whole.
+  constexpr int64_t kMaxHeight = 16;
+  if (!options.forced &&
+      (target.registers < 32 || rows.window.size > kMaxHeight ||
+       rows.kind == Axis::Kept ||
+       (columns.input.isDynamic() && !target.hasMasks)))
+    return std::nullopt;
+
+  // Each row carries one vector for each doubling of its windows.
+  int64_t carried = llvm::Log2_64(size) + (size * channels > width);
+  if (getOverlap(rows) > 2)
+    plan.rows = balance(rows.output,
+                        std::clamp<int64_t>(target.registers / (carried + 1), 2,
+                                            getOverlap(rows) > 5 ? 8 : 4));
+  return plan;
+}
+
 static std::optional<Plan> planLine(const SlidingNest &nest, int64_t channels,
                                     int64_t width, int64_t vectors,
                                     const PlanOptions &options) {
@@ -105,6 +137,10 @@ SmallVector<Plan> pool::planAlongRows(const SlidingNest &nest, int64_t channels,
   const WindowAxis &window = nest.columns.window;
   bool isTiled =
       options.allows(Schedule::Tile) && fitsTile(nest, channels, options);
+  if (!isTiled && options.allows(Schedule::Slide))
+    if (std::optional<Plan> plan = planWalk(nest, channels, options))
+      return {*plan};
+
   SmallVector<Plan> plans;
   auto add = [&](int64_t width, int64_t vectors) {
     std::optional<Plan> plan;

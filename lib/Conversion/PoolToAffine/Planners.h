@@ -20,6 +20,8 @@ constexpr int64_t kCrowdedBytes = kPageBytes / 4;
 constexpr int64_t kLineBytes = 20 << 10;
 /// The most taps in depth that a tile in registers unrolls.
 constexpr int64_t kMaxTiledDepth = 3;
+/// With more vectors in a period, gathering pixels costs more than it saves.
+constexpr int64_t kMaxPeriod = 3;
 
 /// A number of channels, or a lower bound for a dynamic one.
 struct Channels {

@@ -17,6 +17,7 @@ void emitTileSchedule(Kernel &kernel, const SlidingNest &nest,
                       const Plan &plan);
 void emitSlideSchedule(Kernel &kernel, const SlidingNest &nest,
                        const Plan &plan);
+void emitRowWalk(Kernel &kernel, const SlidingNest &nest, const Plan &plan);
 void emitLineSchedule(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
                       Value scratch);
 void emitScanSchedule(Kernel &kernel, const SlidingNest &nest, const Plan &plan,

@@ -66,8 +66,12 @@ Expected<VectorTarget> VectorTarget::lookUp(StringRef tripleName, StringRef cpu,
   if (!cpu.empty() && !Subtarget(target->createMCSubtargetInfo(triple, "", ""))
                            ->isCPUStringValid(cpu))
     return createStringError("unknown CPU '" + cpu + "' for " + triple.str());
-  VectorTarget result = describe(*Subtarget(
-      target->createMCSubtargetInfo(triple, cpu, allFeatures.getString())));
+  Subtarget subtarget(
+      target->createMCSubtargetInfo(triple, cpu, allFeatures.getString()));
+  VectorTarget result = describe(*subtarget);
+  result.hasMultiplyAdd = triple.isX86()
+                              ? subtarget->checkFeatures("+fma")
+                              : triple.isAArch64() && result.vectorBytes > 0;
   result.has32BitIndex = triple.isArch32Bit();
   return result;
 }

@@ -21,6 +21,7 @@ struct VectorTarget {
   bool hasMasks = false;
   /// Whether one instruction gives a float maximum that propagates NaN.
   bool hasFloatMaximum = false;
+  bool hasMultiplyAdd = false;
   bool has32BitIndex = false;
 
   /// An empty `triple` stands for the host, and so does an empty `cpu` with it.

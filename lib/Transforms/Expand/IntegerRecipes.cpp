@@ -111,7 +111,10 @@ struct SumFinisher {
       value = rescaledMean(math, window);
     } else {
       value = average(math, window);
-      known = getStorageRange(element);
+      // An average cannot leave its type. But CPUs pack words into bytes with
+      // saturation, so there the clamp saves work.
+      if (!value.getType().isInteger(16))
+        known = getStorageRange(element);
     }
     value = math.clampInteger(value, getResultRange(op), known);
     return {math.convert(value, getStorageType(element))};
