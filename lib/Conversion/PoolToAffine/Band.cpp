@@ -11,7 +11,7 @@ using namespace mlir::pool;
 
 Band::Band(Kernel &kernel, const SlidingNest &nest, Index image, Index depth,
            Index firstRow, int64_t rows)
-    : kernel(kernel), nest(nest), firstRow(firstRow),
+    : kernel(kernel), nest(nest), depth(depth), firstRow(firstRow), rows(rows),
       inputOffset(image * (nest.depth.input * nest.rows.input *
                            nest.getInputRowLength())),
       outputOffset(
@@ -90,7 +90,7 @@ void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
                    });
   };
   // Windows that overlap in depth find the last band's rows still in the cache.
-  if (nest.depth.window.size > nest.depth.window.stride)
+  if (nest.overlapsInDepth())
     return loops.forSharedBlocks(
         nest.batch, nest.rows.output, rows,
         [&](ArrayRef<Index> outer, Index row) {
@@ -123,7 +123,31 @@ void Band::forEachChannelBlock(Kernel &kernel, const SlidingNest &nest,
   emit(alone);
 }
 
+/// The next band lies below this one, or behind it if those overlap.
+Index Band::getDistanceAhead(Index plane, Index band) const {
+  // The next band of short rows would be due before memory answers.
+  constexpr int64_t kMinDistance = 1024;
+  return max(nest.overlapsInDepth() ? plane : band, kMinDistance);
+}
+
+/// Asks for what the next band will read at `offset` and this one does not.
+void Band::prefetchRows(Index offset) {
+  const WindowAxis &deep = nest.depth.window, &high = nest.rows.window;
+  Index row = nest.getInputRowLength(), plane = nest.rows.input * row;
+  Index first = inputOffset + nest.depth.getStart(depth) * plane +
+                nest.rows.getStart(firstRow) * row + offset +
+                getDistanceAhead(deep.stride * plane, rows * high.stride * row);
+  int64_t end = nest.rows.getCells(rows);
+  int64_t begin = std::max<int64_t>(end - rows * high.stride, 0);
+  for (int64_t tap = std::max<int64_t>(deep.size - deep.stride, 0);
+       tap < deep.size; ++tap)
+    for (int64_t cell : llvm::seq(begin, end))
+      kernel.prefetchInputs(first + tap * deep.dilation * plane + cell * row);
+}
+
 Partials Band::reduceRows(Index offset, Lanes lanes) {
+  if (nest.prefetches)
+    prefetchRows(offset);
   return rowTile.slide(lanes.width, [&](Index row) {
     return depthTile.slide(lanes.width, [&](Index plane) {
       return kernel.read(inputOffset + plane + row + offset, lanes);
@@ -139,8 +163,12 @@ void Band::write(Index row, Index offset, Lanes lanes, Partial partial,
              (row.isDynamic() ? nest.rows.getCounts(firstRow + row)
                               : rowTile.getCounts(*row.getConstant())) *
              columnCounts;
-  kernel.write(outputOffset + row * nest.getOutputRowLength() + offset, lanes,
-               partial, counts);
+  Index length = nest.getOutputRowLength();
+  Index target = outputOffset + row * length + offset;
+  if (nest.prefetches)
+    kernel.prefetchOutputs(
+        target + getDistanceAhead(nest.rows.output * length, rows * length));
+  kernel.write(target, lanes, partial, counts);
 }
 
 void pool::forEachChannelVector(Kernel &kernel, int64_t channels, int64_t width,

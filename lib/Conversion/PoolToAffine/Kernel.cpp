@@ -162,6 +162,14 @@ void Kernel::write(Index offset, Lanes lanes, Partial partial, Counts counts) {
     store(result, values.lookup(output), offset, lanes);
 }
 
+void Kernel::prefetch(ValueRange operands, Index offset) {
+  constexpr unsigned kSecondLevel = 2;
+  for (Value operand : operands)
+    memref::PrefetchOp::create(
+        math, values.lookup(operand), offset.materialize(math),
+        /*isWrite=*/false, kSecondLevel, /*isDataCache=*/true);
+}
+
 Value Kernel::getIdentity(int64_t width) {
   return arith::ConstantOp::create(
       math,

@@ -52,6 +52,13 @@ public:
   /// Finishes `partial` into the outputs at `offset`.
   void write(Index offset, Lanes lanes, Partial partial, Counts counts);
 
+  /// Ask the outer caches for a line, which may lie beyond the buffers.
+  void prefetchInputs(Index offset) { prefetch(op.getInputs(), offset); }
+  void prefetchOutputs(Index offset) {
+    prefetch(op.getExtras(), offset);
+    prefetch(op.getOutputs(), offset);
+  }
+
   Partial combine(Partial lhs, Partial rhs);
   Partials combine(ArrayRef<Partial> lhs, ArrayRef<Partial> rhs);
 
@@ -79,6 +86,7 @@ public:
 private:
   SmallVector<Value> inlineRegion(Region &region, ValueRange arguments,
                                   int64_t width, Operation *stop = nullptr);
+  void prefetch(ValueRange operands, Index offset);
   void compareAsIntegers(FloatType type);
   Value toOrderedInteger(Value real);
   Value fromOrderedInteger(Value key);

@@ -41,6 +41,9 @@ static Value isApplicable(Kernel &kernel, const Nest &nest, const Plan &plan) {
   }
   if (plan.schedule == Schedule::Reduce)
     return all;
+  if (plan.minPrefetched > 0)
+    require(plan.minPrefetched,
+            nest.getInputElements() + nest.getOutputElements());
   SlidingNest sliding = *SlidingNest::match(nest);
   require(plan.rows, sliding.rows.output);
   if (plan.schedule != Schedule::Slide)
@@ -56,17 +59,20 @@ static void emitPlan(Kernel &kernel, Nest nest, const Plan &plan,
                      Value scratch) {
   if (plan.exactChannels)
     nest.channels = *plan.exactChannels;
+  std::optional<SlidingNest> sliding = SlidingNest::match(nest);
+  if (sliding)
+    sliding->prefetches = plan.minPrefetched > 0;
   switch (plan.schedule) {
   case Schedule::Tile:
-    return emitTileSchedule(kernel, *SlidingNest::match(nest), plan);
+    return emitTileSchedule(kernel, *sliding, plan);
   case Schedule::Slide:
     if (plan.laneAxis == LaneAxis::Row)
-      return emitRowWalk(kernel, *SlidingNest::match(nest), plan);
-    return emitSlideSchedule(kernel, *SlidingNest::match(nest), plan);
+      return emitRowWalk(kernel, *sliding, plan);
+    return emitSlideSchedule(kernel, *sliding, plan);
   case Schedule::Line:
-    return emitLineSchedule(kernel, *SlidingNest::match(nest), plan, scratch);
+    return emitLineSchedule(kernel, *sliding, plan, scratch);
   case Schedule::Scan:
-    return emitScanSchedule(kernel, *SlidingNest::match(nest), plan, scratch);
+    return emitScanSchedule(kernel, *sliding, plan, scratch);
   case Schedule::Reduce:
     return emitReduceSchedule(kernel, nest, plan, scratch);
   }

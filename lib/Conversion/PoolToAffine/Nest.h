@@ -40,9 +40,14 @@ struct SlidingNest {
   Index batch = 1;
   Axis depth, rows, columns;
   Index channels = 1;
+  /// Whether the buffers are so large that each band asks for the next one.
+  bool prefetches = false;
 
   static std::optional<SlidingNest> match(const Nest &nest);
 
+  bool overlapsInDepth() const {
+    return depth.window.size > depth.window.stride;
+  }
   Index getInputRowLength() const { return columns.input * channels; }
   Index getOutputRowLength() const { return columns.output * channels; }
 };

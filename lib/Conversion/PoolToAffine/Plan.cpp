@@ -165,6 +165,31 @@ static LaneAxis chooseLaneAxis(const Nest &nest, const Axis &columns,
   return canGather ? LaneAxis::Row : LaneAxis::Channels;
 }
 
+/// A band reads and writes several rows at once, and the hardware's prefetchers
+/// fall behind once those come from main memory. In a cache, asking for them
+/// only costs time, so dynamic sizes get a version of the first plan for each.
+static void addPrefetching(const Nest &nest, const SlidingNest &sliding,
+                           const PlanOptions &options,
+                           SmallVector<Plan> &plans) {
+  constexpr int64_t kMinBytes = 16 << 20, kMaxStreams = 8;
+  // Short rows come almost in the order of their addresses.
+  constexpr int64_t kMinRowBytes = 512;
+  Index rowBytes = sliding.getInputRowLength() * options.elementBytes;
+  const WindowAxis &deep = sliding.depth.window, &high = sliding.rows.window;
+  if (plans.empty() || plans.front().schedule == Schedule::Reduce ||
+      sliding.rows.kind == Axis::Kept ||
+      cap(rowBytes, kMinRowBytes) < kMinRowBytes ||
+      std::min(deep.size, deep.stride) * high.stride > kMaxStreams)
+    return;
+  Plan plan = plans.front();
+  plan.minPrefetched = kMinBytes / options.elementBytes;
+  Index elements = nest.getInputElements() + nest.getOutputElements();
+  if (elements.isDynamic())
+    plans.insert(plans.begin(), plan);
+  else if (elements.getConstant() >= plan.minPrefetched)
+    plans.front() = plan;
+}
+
 static void planSliding(const Nest &nest, const SlidingNest &sliding,
                         Channels channels, const PlanOptions &options,
                         SmallVector<Plan> &plans) {
@@ -184,6 +209,9 @@ static void planSliding(const Nest &nest, const SlidingNest &sliding,
     if (channels.isExact)
       plan.exactChannels = channels.count;
   }
+  // Few of dynamic channels have many plans already.
+  if (!channels.isExact || !nest.channels.isDynamic())
+    addPrefetching(nest, sliding, options, found);
   plans.append(found);
 }
 

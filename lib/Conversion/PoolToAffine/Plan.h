@@ -54,6 +54,8 @@ struct Plan {
 
   /// What dynamic sizes must meet, besides holding the blocks.
   int64_t minChannels = 0;
+  /// Nonzero if the plan prefetches, which pays only for so many elements.
+  int64_t minPrefetched = 0;
   std::optional<int64_t> exactChannels = std::nullopt;
 };
 

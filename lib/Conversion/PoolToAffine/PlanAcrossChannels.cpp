@@ -121,8 +121,11 @@ std::optional<Plan> ChannelPlanner::planSlide() const {
   int64_t fitting = registers * 3 / 4 * width / (open * plan.channelBlock);
   bool rowsCollide = isCrowded && doRowsCollide();
   if (getOverlap(rows) > 1)
-    plan.rows = balance(rows.output,
-                        std::clamp<int64_t>(fitting, 2, rowsCollide ? 2 : 4));
+    plan.rows = balance(
+        rows.output, std::clamp<int64_t>(fitting, 2,
+                                         rowsCollide                     ? 2
+                                         : options.accumulatorBytes == 1 ? 5
+                                                                         : 4));
   // Two windows at a time share the sum of their new cells, which takes one
   // more register for each row.
   if (columns.window.stride == 1 &&

@@ -54,9 +54,14 @@ public:
              Counts columnCounts);
 
 private:
+  Index getDistanceAhead(Index plane, Index band) const;
+  void prefetchRows(Index offset);
+
   Kernel &kernel;
   const SlidingNest &nest;
+  Index depth;
   Index firstRow;
+  int64_t rows;
   Index inputOffset;
   Index outputOffset;
   AxisTile depthTile;
