@@ -116,7 +116,8 @@ FailureOr<std::string> pool::emitObject(LoweredKernel &kernel, Location loc) {
   if (llvm::Error error = optimizeIR(kernel.module.get()))
     return report(loc, std::move(error));
   if (isX86)
-    rewriteX86AfterOptimizing(*kernel.module);
+    rewriteX86AfterOptimizing(*kernel.module,
+                              *kernel.machine->getMCSubtargetInfo());
   if (llvm::Function *malloc = kernel.module->getFunction("malloc");
       malloc && !malloc->use_empty() &&
       isBareMetal(kernel.machine->getTargetTriple()))

@@ -183,6 +183,49 @@ static void rotateAsIntegers(ShuffleVectorInst &shuffle) {
   shuffle.eraseFromParent();
 }
 
+/// On Zen 4, sums and maxima share two pipes, and one of those with shuffles,
+/// while the multipliers idle. They take some sums as products with 1, and some
+/// maxima as a comparison and a blend. A fence keeps LLVM from undoing either,
+/// and neither changes a bit of the result.
+static void useIdlePipes(BasicBlock &block) {
+  constexpr unsigned kSumsPerProduct = 3, kExtremaPerBlend = 6;
+  auto *floats = FixedVectorType::get(Type::getFloatTy(block.getContext()), 16);
+  SmallVector<Instruction *> sums, extrema;
+  size_t shuffles = 0;
+  for (Instruction &instruction : block) {
+    if (instruction.getType() != floats)
+      continue;
+    shuffles += isa<ShuffleVectorInst>(instruction);
+    if (instruction.getOpcode() == Instruction::FAdd)
+      sums.push_back(&instruction);
+    else if (match(&instruction, m_OrdOrUnordFMax(m_Value(), m_Value())) ||
+             match(&instruction, m_OrdOrUnordFMin(m_Value(), m_Value())))
+      extrema.push_back(&instruction);
+  }
+  if (3 * shuffles < sums.size() + extrema.size())
+    return;
+
+  IRBuilder<> builder(
+      &*block.getParent()->getEntryBlock().getFirstInsertionPt());
+  Value *one =
+      builder.CreateArithmeticFence(ConstantFP::get(floats, 1), floats);
+  for (size_t index = kSumsPerProduct - 1; index < sums.size();
+       index += kSumsPerProduct) {
+    Instruction *sum = sums[index];
+    builder.SetInsertPoint(sum);
+    sum->replaceAllUsesWith(
+        builder.CreateFMA(sum->getOperand(0), one, sum->getOperand(1)));
+    sum->eraseFromParent();
+  }
+  for (size_t index = kExtremaPerBlend - 1; index < extrema.size();
+       index += kExtremaPerBlend) {
+    Instruction *select = extrema[index];
+    builder.SetInsertPoint(select);
+    select->setOperand(
+        2, builder.CreateArithmeticFence(select->getOperand(2), floats));
+  }
+}
+
 /// Returns the lane that `mask` selects, if it is a constant that selects one.
 static std::optional<unsigned> getOnlyLane(Value *mask) {
   auto *constant = dyn_cast<Constant>(mask);
@@ -217,7 +260,11 @@ void mlir::pool::rewriteX86BeforeOptimizing(llvm::Module &module,
     selectInstructions(function, cpu);
 }
 
-void mlir::pool::rewriteX86AfterOptimizing(llvm::Module &module) {
+void mlir::pool::rewriteX86AfterOptimizing(llvm::Module &module,
+                                           const MCSubtargetInfo &cpu) {
+  if (cpu.getCPU() == "znver4")
+    for (Function &function : module)
+      for_each(function, useIdlePipes);
   for (Function &function : module)
     for (Instruction &instruction :
          make_early_inc_range(instructions(function)))

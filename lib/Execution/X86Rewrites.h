@@ -18,7 +18,8 @@ void rewriteX86BeforeOptimizing(llvm::Module &module,
                                 const llvm::MCSubtargetInfo &cpu);
 
 /// Steers around slow and wrong choices of LLVM's instruction selection.
-void rewriteX86AfterOptimizing(llvm::Module &module);
+void rewriteX86AfterOptimizing(llvm::Module &module,
+                               const llvm::MCSubtargetInfo &cpu);
 
 } // namespace mlir::pool
 

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/MapVector.h"
 
+#include <map>
 #include <numeric>
 
 using namespace mlir;
@@ -134,40 +135,53 @@ LaneRow &LaneWindows::slideTapByTap(LaneRow &row, WindowAxis window,
   return combineTerms(terms, outputs);
 }
 
+/// Returns windows that are `radix` times as long as those of `row`, for a row
+/// of so many `cells`. Behind padding each is kept where it ends, and else
+/// where it starts, so that one of its parts needs no shuffle.
+LaneRow &LaneWindows::lengthen(LaneRow &row, int64_t length, int64_t radix,
+                               int64_t cells) {
+  int64_t padding = row.begin / channels, end = row.end / channels;
+  SmallVector<Term> terms;
+  for (int64_t part = 0; part < radix; ++part)
+    terms.push_back({&row, padding > 0 ? -part * length : part * length});
+  if (padding == 0)
+    return combineTerms(terms, std::min(end, cells + 1 - radix * length));
+
+  if (!row.edgeChannels && !row.isCarried)
+    end = std::min(end + (radix - 1) * length, cells);
+  LaneRow &longer = combineTerms(terms, end, padding);
+  longer.edgeChannels = row.edgeChannels;
+  longer.isCarried = row.isCarried;
+  return longer;
+}
+
 /// Builds windows of 2, 4, 8... pixels, and the window of `size` from those.
-/// Behind padding each is kept where it ends, and else where it starts, so that
-/// one of its halves needs no shuffle.
 LaneRow &LaneWindows::slideByDoubling(LaneRow &row, int64_t size,
                                       int64_t outputs) {
-  int64_t padding = row.begin / channels, cells = outputs + size - 1;
-  SmallVector<LaneRow *> levels = {&row};
-  for (int64_t length = 1; 4 * length <= size; length *= 2) {
-    LaneRow *half = levels.back();
-    int64_t end = half->end / channels;
-    if (padding > 0 && !row.edgeChannels && !row.isCarried)
-      end = std::min(end + length, cells);
-    levels.push_back(
-        padding > 0 ? &combineTerms({{half, 0}, {half, -length}}, end, padding)
-                    : &combineTerms({{half, 0}, {half, length}},
-                                    std::min(end, cells + 1 - 2 * length)));
-    levels.back()->edgeChannels = padding > 0 ? row.edgeChannels : 0;
-    levels.back()->isCarried = row.isCarried;
-  }
+  int64_t radix = getRadix(size);
+  std::map<int64_t, LaneRow *> levels = {{1, &row}};
+  for (int64_t length = 1; length * radix * radix <= size; length *= radix)
+    levels[length * radix] =
+        &lengthen(*levels[length], length, radix, outputs + size - 1);
 
-  SmallVector<int64_t> parts;
-  for (int64_t rest = size; rest > 0; rest -= int64_t(1) << parts.back())
-    parts.push_back(std::min<int64_t>(
-        kernel.isIdempotent() ? llvm::Log2_64_Ceil(rest) : llvm::Log2_64(rest),
-        levels.size() - 1));
+  SmallVector<int64_t> lengths;
+  for (int64_t rest = size; rest > 0; rest -= lengths.back()) {
+    auto level = levels.lower_bound(rest);
+    // Only a maximum's parts may overlap.
+    if (level == levels.end() ||
+        (level->first > rest && !kernel.isIdempotent()))
+      --level;
+    lengths.push_back(level->first);
+  }
   // A single pixel at the centre of a padded window is in place already.
-  if (padding > 0 && !row.isCarried && parts.size() == 3)
-    std::swap(parts[1], parts[2]);
+  bool isPadded = row.begin > 0;
+  if (isPadded && !row.isCarried && lengths.size() == 3)
+    std::swap(lengths[1], lengths[2]);
   SmallVector<Term> terms;
   int64_t covered = 0;
-  for (int64_t level : parts) {
-    int64_t length = int64_t(1) << level;
+  for (int64_t length : lengths) {
     covered = std::min(covered + length, size);
-    terms.push_back({levels[level], covered - (padding > 0 ? 1 : length)});
+    terms.push_back({levels[length], covered - (isPadded ? 1 : length)});
   }
   return combineTerms(terms, outputs);
 }

@@ -80,6 +80,10 @@ SmallVector<Plan> choosePlans(const Nest &nest, const PlanOptions &options);
 /// leading padding must be static.
 int64_t getLag(const Axis &axis);
 
+/// Returns by how much shuffles lengthen a window in each stage. Nine take as
+/// many steps in two stages of three as in three of two.
+inline int64_t getRadix(int64_t size) { return size == 9 ? 3 : 2; }
+
 /// Returns the fewest vectors of `width` that hold a whole number of pixels.
 int64_t getPeriod(int64_t channels, int64_t width);
 

@@ -107,12 +107,14 @@ static std::optional<Plan> planWalk(const SlidingNest &nest, int64_t channels,
        (columns.input.isDynamic() && !target.hasMasks)))
     return std::nullopt;
 
-  // Each row carries one vector for each doubling of its windows.
-  int64_t carried = llvm::Log2_64(size) + (size * channels > width);
+  // Each row carries a vector for each stage, and one more for a long reach.
+  int64_t carried = size * channels > width;
+  for (int64_t length = size; length > 1; length /= getRadix(size))
+    ++carried;
   if (getOverlap(rows) > 2)
     plan.rows = balance(rows.output,
                         std::clamp<int64_t>(target.registers / (carried + 1), 2,
-                                            getOverlap(rows) > 5 ? 8 : 4));
+                                            getOverlap(rows) > 5 ? 10 : 4));
   return plan;
 }
 
