@@ -103,12 +103,18 @@ public:
       fronts[output] =
           addCells(fronts[output + 1], base + output * stride, stride);
 
-    Partials back;
-    for (int64_t output = 0; output < count; ++output) {
-      if (output > 0)
-        back =
-            addCells(back, base + window.size + (output - 1) * stride, stride);
-      emit(first + output, kernel.combine(fronts[output], back));
+    // Where cells may count twice, the prefixes grow from the common part. That
+    // has no NaN left to ignore, and the last one is a whole window.
+    bool repeats = kernel.isIdempotent();
+    Partials back = repeats ? fronts.back() : Partials();
+    emit(first, fronts.front());
+    for (int64_t output = 1; output < count; ++output) {
+      int64_t next = base + window.size + (output - 1) * stride;
+      back = addCells(back, next, stride);
+      if (repeats && output == count - 1)
+        emit(first + output, back);
+      else
+        emit(first + output, kernel.combine(fronts[output], back));
     }
   }
 

@@ -21,50 +21,6 @@ Band::Band(Kernel &kernel, const SlidingNest &nest, Index image, Index depth,
                 nest.rows.input * nest.getInputRowLength()),
       rowTile(kernel, nest.rows, firstRow, rows, nest.getInputRowLength()) {}
 
-/// Returns the origins of the blocks of `size` that touch a border of a static
-/// `axis`, if those are few.
-static std::optional<SmallVector<int64_t>> findBorderBlocks(const Axis &axis,
-                                                            int64_t size) {
-  constexpr int64_t kMaxBlocks = 3;
-  if (axis.input.isDynamic() || axis.output.isDynamic())
-    return std::nullopt;
-  int64_t last = *axis.output.getConstant() - size;
-  auto isAtBorder = [&](int64_t origin) {
-    Index start = axis.getStart(origin);
-    return min(start, axis.input - axis.getCells(size) - start).getConstant() <
-           0;
-  };
-  SmallVector<int64_t> origins;
-  int64_t blocks = llvm::divideCeil(last, size) + 1;
-  for (int64_t block = 0; block < blocks; ++block) {
-    // The borders lie at the ends.
-    if (block > kMaxBlocks)
-      block = std::max(block, blocks - kMaxBlocks - 1);
-    if (int64_t origin = std::min(block * size, last); isAtBorder(origin))
-      origins.push_back(origin);
-  }
-  return origins.size() <= kMaxBlocks ? std::optional(origins) : std::nullopt;
-}
-
-/// Calls `body` as `separateBorders` does. Where it can, each band at a border
-/// gets a version of its own, in which its origin and counts are constants.
-static void specializeBand(Kernel &kernel, const Axis &axis, Index origin,
-                           int64_t rows,
-                           function_ref<void(const Axis &, Index)> body) {
-  std::optional<SmallVector<int64_t>> borders = findBorderBlocks(axis, rows);
-  if (!borders || !kernel.usesCounts() || !origin.isDynamic())
-    return separateBorders(kernel, axis, origin, rows,
-                           [&](const Axis &part) { body(part, origin); });
-  std::function<void(ArrayRef<int64_t>)> emit = [&](ArrayRef<int64_t> rest) {
-    if (rest.empty())
-      return body(axis.getInterior(), origin);
-    kernel.loops.when(
-        kernel.loops.isEqual(origin, rest.front()),
-        [&] { body(axis, rest.front()); }, [&] { emit(rest.drop_front()); });
-  };
-  emit(*borders);
-}
-
 void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
                    std::optional<Blocks> columns,
                    function_ref<void(Band &, Index)> body) {
@@ -77,27 +33,28 @@ void Band::forEach(Kernel &kernel, const SlidingNest &nest, int64_t rows,
           Band band(kernel, nest, outer[0], outer[1], 0, 1);
           body(band, column);
         });
+  BandVersions versions(kernel, nest.rows, rows);
   auto emitBand = [&](Index image, Index depth, Index origin) {
-    specializeBand(kernel, nest.rows, origin, rows,
-                   [&](const Axis &axis, Index row) {
-                     SlidingNest part = nest;
-                     part.rows = axis;
-                     Band band(kernel, part, image, depth, row, rows);
-                     if (!columns)
-                       return body(band, 0);
-                     loops.forBlocks(nest.columns.output, *columns,
-                                     [&](Index column) { body(band, column); });
-                   });
+    versions.emit(origin, [&](const Axis &axis, Index row, int64_t count) {
+      SlidingNest part = nest;
+      part.rows = axis;
+      Band band(kernel, part, image, depth, row, count);
+      if (!columns)
+        return body(band, 0);
+      loops.forBlocks(nest.columns.output, *columns,
+                      [&](Index column) { body(band, column); });
+    });
   };
   // Windows that overlap in depth find the last band's rows still in the cache.
   if (nest.overlapsInDepth())
     return loops.forSharedBlocks(
-        nest.batch, nest.rows.output, rows,
+        nest.batch, nest.rows.output, versions.getBlocks(),
         [&](ArrayRef<Index> outer, Index row) {
           loops.forRange(0, nest.depth.output, 1,
                          [&](Index depth) { emitBand(outer[0], depth, row); });
         });
-  loops.forSharedBlocks({nest.batch, nest.depth.output}, nest.rows.output, rows,
+  loops.forSharedBlocks({nest.batch, nest.depth.output}, nest.rows.output,
+                        versions.getBlocks(),
                         [&](ArrayRef<Index> outer, Index row) {
                           emitBand(outer[0], outer[1], row);
                         });
@@ -191,31 +148,4 @@ SmallVector<ChannelVector> pool::splitChannels(int64_t channels,
       vectors.push_back({std::min(first, channels - lanes.width), lanes.width});
   }
   return vectors;
-}
-
-SmallVector<Value>
-pool::separateBorders(Kernel &kernel, const Axis &axis, Index origin,
-                      int64_t outputs, TypeRange results,
-                      function_ref<SmallVector<Value>(const Axis &)> body) {
-  int64_t cells = axis.getCells(outputs);
-  constexpr int64_t kMaxClampedCells = 16;
-  bool isWorthIt =
-      kernel.usesCounts()
-          ? axis.isPadded()
-          : axis.getReachBefore() + axis.getReachAfter() > kMaxClampedCells;
-  if (!isWorthIt || axis.input.getConstant().value_or(INT64_MAX) < 2 * cells)
-    return body(axis);
-  Index start = axis.getStart(origin);
-  return kernel.loops.choose(
-      kernel.loops.isAtMost(0, min(start, axis.input - cells - start)), results,
-      [&] { return body(axis.getInterior()); }, [&] { return body(axis); });
-}
-
-void pool::separateBorders(Kernel &kernel, const Axis &axis, Index origin,
-                           int64_t outputs,
-                           function_ref<void(const Axis &)> body) {
-  separateBorders(kernel, axis, origin, outputs, {}, [&](const Axis &part) {
-    body(part);
-    return SmallVector<Value>();
-  });
 }

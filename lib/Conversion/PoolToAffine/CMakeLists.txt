@@ -1,6 +1,7 @@
 add_pool_library(PoolToAffine
   AxisTile.cpp
   Band.cpp
+  Borders.cpp
   Kernel.cpp
   KernelFunction.cpp
   LaneRow.cpp

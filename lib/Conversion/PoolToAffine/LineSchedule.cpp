@@ -128,7 +128,7 @@ void Line::emitAcrossChannels(Index firstChannel, int64_t channels) {
                          });
   });
 
-  loops.forRange(0, plan.rows, 1, [&](Index row) {
+  loops.forRange(0, band->getRows(), 1, [&](Index row) {
     loops.forBlocks(outputs, plan.columns, [&](Index first) {
       separateBorders(kernel, nest.columns, origin + first, plan.columns,
                       [&](const Axis &axis) {
@@ -171,7 +171,7 @@ void Line::emitAlongRow() {
   loops.forBlocks(outputs, plan.columns, [&](Index first) {
     separateBorders(kernel, nest.columns, origin + first, plan.columns,
                     [&](const Axis &axis) {
-                      loops.forRange(0, plan.rows, 1, [&](Index row) {
+                      loops.forRange(0, band->getRows(), 1, [&](Index row) {
                         slideAlongRow(axis, row, first);
                       });
                     });

@@ -58,7 +58,7 @@ RowWalk::RowWalk(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
       channels(*nest.channels.getConstant()), lag(getLag(axis)) {
   int64_t stride = axis.window.stride;
   int64_t begin = (*axis.padBefore.getConstant() + lag * stride) * channels;
-  for (int64_t row = 0; row < plan.rows; ++row) {
+  for (int64_t row = 0; row < band.getRows(); ++row) {
     LaneWindows &owner = windows.emplace_back(kernel, channels);
     LaneRow &source = owner.addCarriedRow(
         plan.width, begin, begin + plan.columns * stride * channels,
@@ -75,7 +75,7 @@ const Partials &RowWalk::reduceRows(int64_t element) {
     return rows;
   Lanes lanes(plan.width, clamp(remaining - element, 0, plan.width));
   if (lanes.active.is(0))
-    return rows = Partials(plan.rows);
+    return rows = Partials(band.getRows());
   rows = band.reduceRows(input + element, lanes);
   if (!lanes.active.is(plan.width)) {
     Value isInside = createMask(kernel.math, lanes);
@@ -117,7 +117,7 @@ SmallVector<Value> RowWalk::step(Index column, ValueRange state,
     state = row.resume(state);
   for (int64_t element = 0; element < plan.columns * channels;
        element += plan.width)
-    for (int64_t row = 0; row < plan.rows; ++row)
+    for (int64_t row = 0; row < band.getRows(); ++row)
       write(row, element, column, isInterior);
 
   SmallVector<Value> next;
@@ -127,7 +127,7 @@ SmallVector<Value> RowWalk::step(Index column, ValueRange state,
 }
 
 void RowWalk::emit() {
-  SmallVector<Value> state(plan.rows * windows.front().getCarriedVectors(),
+  SmallVector<Value> state(band.getRows() * windows.front().getCarriedVectors(),
                            kernel.getIdentity(plan.width));
   auto walk = [&](Index begin, Index end, bool isInterior) {
     state = kernel.loops.forRange(begin, end, plan.columns, state,

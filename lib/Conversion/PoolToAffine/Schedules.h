@@ -8,6 +8,7 @@
 #define POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_SCHEDULES_H
 
 #include "AxisTile.h"
+#include "Borders.h"
 #include "Plan.h"
 
 namespace mlir::pool {
@@ -46,6 +47,8 @@ public:
       std::optional<Blocks> columns,
       function_ref<void(Band &, Index firstColumn, Index firstChannel)> body);
 
+  int64_t getRows() const { return rows; }
+
   /// Returns, for each row, its windows' combination at an `offset` of a row.
   Partials reduceRows(Index offset, Lanes lanes);
 
@@ -67,17 +70,6 @@ private:
   AxisTile depthTile;
   AxisTile rowTile;
 };
-
-/// Calls `body` for the `outputs` windows of `axis` from `origin` on. Where the
-/// kernel needs their counts, or many cells could be padding, it builds a
-/// second version for windows inside the input, whose counts and offsets are
-/// constants.
-SmallVector<Value>
-separateBorders(Kernel &kernel, const Axis &axis, Index origin, int64_t outputs,
-                TypeRange results,
-                function_ref<SmallVector<Value>(const Axis &)> body);
-void separateBorders(Kernel &kernel, const Axis &axis, Index origin,
-                     int64_t outputs, function_ref<void(const Axis &)> body);
 
 /// Returns the channels of one block of `plan`: all of them, if they are fewer.
 inline int64_t getChannelBlock(Index channels, const Plan &plan) {

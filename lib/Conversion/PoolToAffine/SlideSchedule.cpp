@@ -64,7 +64,7 @@ void Walk::stepVector(const Step &step, const ChannelVector &vector,
   auto extend = [&](int64_t window, ArrayRef<Partial> added) {
     Partials begun;
     if (window < open)
-      for (Value value : state.slice(window * plan.rows, plan.rows))
+      for (Value value : state.slice(window * band.getRows(), band.getRows()))
         begun.push_back({value});
     return kernel.combine(begun, added);
   };
@@ -77,8 +77,8 @@ void Walk::stepVector(const Step &step, const ChannelVector &vector,
     for (int64_t tap = axis.stride - 1; tap >= 0; --tap) {
       int64_t index = window * axis.stride + tap;
       const Cell &cell = step.cells[index];
-      suffixes[index] = added =
-          kernel.combine(added, cell.read(kernel, plan.rows, [&](Index offset) {
+      suffixes[index] = added = kernel.combine(
+          added, cell.read(kernel, band.getRows(), [&](Index offset) {
             return band.reduceRows(offset + channel, vector.lanes);
           }));
     }
@@ -116,7 +116,7 @@ SmallVector<Value> Walk::step(const Axis &axis, Index column, int64_t windows,
   SmallVector<Value> next;
   for (const ChannelVector &vector : vectors) {
     stepVector(step, vector, state, next);
-    state = state.drop_front(open * plan.rows);
+    state = state.drop_front(open * band.getRows());
   }
   return next;
 }
@@ -125,7 +125,7 @@ void Walk::emit() {
   const Axis &axis = nest.columns;
   SmallVector<Value> state;
   for (const ChannelVector &vector : vectors)
-    state.append(open * plan.rows, kernel.getIdentity(vector.lanes.width));
+    state.append(open * band.getRows(), kernel.getIdentity(vector.lanes.width));
   // The first windows begin in steps that end no window. Those that would read
   // only padding are left out.
   int64_t stride = axis.window.stride;

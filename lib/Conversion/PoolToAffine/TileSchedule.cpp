@@ -20,7 +20,7 @@ static void emitChannelTile(Kernel &kernel, const SlidingNest &nest,
   AxisTile columns(kernel, axis, firstColumn, plan.columns, nest.channels);
   auto emitVector = [&](Index channel, Lanes lanes) {
     columns.slide(
-        plan.rows, lanes.width,
+        band.getRows(), lanes.width,
         [&](Index pixel) { return band.reduceRows(pixel + channel, lanes); },
         [&](int64_t column, ArrayRef<Partial> results) {
           Index offset =
@@ -70,7 +70,7 @@ static void emitRowTile(Kernel &kernel, const SlidingNest &nest,
   bool mayRepeat = kernel.isIdempotent() && axis.window.dilation == 1 &&
                    std::max(axis.getReachBefore(), axis.getReachAfter()) <=
                        axis.window.size / 2;
-  for (int64_t row = 0; row < plan.rows; ++row) {
+  for (int64_t row = 0; row < band.getRows(); ++row) {
     LaneRow line(kernel, plan.width, begin, end,
                  [&](int64_t first, Lanes lanes) {
                    return reduceRows(first, lanes)[row];
