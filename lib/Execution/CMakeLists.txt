@@ -6,7 +6,8 @@ add_pool_library(PoolExecution
   JIT.cpp
   Loading.cpp
   Target.cpp
-  X86Rewrites.cpp
+  X86Selection.cpp
+  X86Steering.cpp
 
   LINK
   PoolFormat

@@ -6,6 +6,7 @@
 Quantized tensors are arrays of their codes.
 """
 
+import ctypes
 import re
 import subprocess
 import tempfile
@@ -15,6 +16,11 @@ from pathlib import Path
 import numpy as np
 
 ENGINES = ("reference", "linalg", "tuned")
+
+# A CPU for each generation of vector instructions that this machine runs.
+CPUS = ["native"]
+if " avx2 " in Path("/proc/cpuinfo").read_text():
+    CPUS += ["haswell", "x86-64-v2"]
 
 
 def run(source, *inputs, engine="tuned", outputs=1, suffix=".mlir", flags=()):
@@ -119,3 +125,18 @@ def run_ops(ops, engine="tuned", flags=()):
         run(function_of(ops), *inputs, engine=engine, outputs=sum(counts), flags=flags)
     )
     return [[next(results) for _ in range(count)] for count in counts]
+
+
+def run_compiled(ops, cpu, like):
+    """Returns the one result of each of `ops` from a kernel for `cpu`, in arrays
+    that are shaped `like` those given."""
+    inputs = [np.ascontiguousarray(op.x) for op in ops]
+    outputs = [np.zeros(array.shape, array.dtype) for array in like]
+    shapes = [np.array(op.x.shape, np.int64) for op in ops if op.dynamic_axes]
+    with tempfile.TemporaryDirectory() as folder:
+        library = f"{folder}/kernel.so"
+        command = ["pool-compile", "-", "--cpu", cpu, "--symbol", "run", "-o", library]
+        subprocess.run(command, input=function_of(ops), text=True, check=True)
+        pointers = [ctypes.c_void_p(a.ctypes.data) for a in inputs + outputs + shapes]
+        assert ctypes.CDLL(library).run(*pointers) == 0
+    return outputs

@@ -69,6 +69,27 @@ TEST(Plan, TheScheduleFollowsTheWindow) {
   EXPECT_EQ(chooseForImage(64, 20, 20).schedule, Schedule::Reduce);
 }
 
+TEST(Plan, CrowdedPixelsAreWalkedInBursts) {
+  EXPECT_EQ(chooseForImage(256, 3).channelBlock, 64);
+  EXPECT_EQ(chooseForImage(256, 5).schedule, Schedule::Line);
+  // One more vector in a pixel spreads them over all the cache's sets.
+  EXPECT_EQ(chooseForImage(272, 3).channelBlock, 16);
+  EXPECT_EQ(chooseForImage(272, 5).schedule, Schedule::Slide);
+}
+
+TEST(Plan, LargeWindowsTakeASmallImageWhole) {
+  Plan plan = choose({kept(1), same(19, 13), same(17, 13), kept(64)});
+  EXPECT_TRUE(plan.omitsPadding);
+  EXPECT_EQ(plan.rows, 19);
+  EXPECT_EQ(plan.columns, 17);
+}
+
+TEST(Plan, OnlyLargeBuffersArePrefetched) {
+  Axis axis = same(56, 3);
+  EXPECT_EQ(choose({kept(2), axis, axis, kept(64)}).minPrefetched, 0);
+  EXPECT_GT(choose({kept(20), axis, axis, kept(64)}).minPrefetched, 0);
+}
+
 TEST(Plan, FewChannelsStillFillTheVectors) {
   for (Plan plan : {chooseForImage(3, 3, 2), chooseForImage(1, 15)}) {
     EXPECT_EQ(plan.laneAxis, LaneAxis::Row);
@@ -90,6 +111,8 @@ TEST(Plan, AScheduleCanBeForced) {
                             Schedule::Scan, Schedule::Reduce}) {
     options.forced = schedule;
     EXPECT_EQ(chooseForImage(64, 3, 1, options).schedule, schedule);
+    if (schedule != Schedule::Scan)
+      EXPECT_EQ(chooseForImage(1, 3, 1, options).schedule, schedule);
   }
 }
 

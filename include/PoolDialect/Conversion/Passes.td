@@ -16,9 +16,6 @@ def ConvertPoolToLinalgPass
     The portable lowering: its output needs only upstream passes. Ops of other
     dialects stay as they are.
   }];
-  let dependentDialects = ["::mlir::pool::PoolDialect",
-                           "::mlir::linalg::LinalgDialect",
-                           "::mlir::scf::SCFDialect"];
 }
 
 def ConvertPoolToAffinePass
@@ -44,13 +41,10 @@ def ConvertPoolToAffinePass
            "Use this schedule wherever it applies: tile, slide, line, "
            "scan or reduce">,
   ];
-  let dependentDialects = ["::mlir::pool::PoolDialect",
-                           "::mlir::affine::AffineDialect",
+  let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::bufferization::BufferizationDialect",
                            "::mlir::func::FuncDialect",
-                           "::mlir::linalg::LinalgDialect",
                            "::mlir::memref::MemRefDialect",
-                           "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
 }
 

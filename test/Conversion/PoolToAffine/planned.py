@@ -1,0 +1,55 @@
+# RUN: %python %s
+"""The plans that only particular sizes get, which random cases seldom have."""
+
+import numpy as np
+from pool_tools import CPUS, Op, run_compiled, run_ops
+
+random = np.random.default_rng(0)
+
+
+def layer(op, shape, size, padding="same", stride=1, dynamic=()):
+    x = random.integers(-99, 99, shape).astype(np.float32)
+    if "ignore_nan" in op:
+        x[random.random(shape) < 0.2] = np.nan
+    name, _, flags = op.partition(" ")
+    axes = f"size = [{size}, {size}], strides = [{stride}, {stride}]"
+    text = f"pool.{name} %x window<{axes}, padding = {padding}> {flags}"
+    return Op(text, x, dynamic_axes=dynamic)
+
+
+small = [
+    layer(op, *geometry)
+    for op in ("avg", "max ignore_nan")
+    for geometry in (
+        # Pixels that crowd into four and two cache sets, and some that do not.
+        ((1, 7, 12, 256), 3),
+        ((1, 7, 13, 256), 5),
+        ((1, 5, 6, 512), 3),
+        ((1, 23, 9, 144), 3),
+        # An image that is unrolled whole, with windows that are all padding.
+        ((1, 11, 13, 32), 9, "[[10, 3], [2, 10]]"),
+        # A narrow tile for the end of a row.
+        ((2, 20, 20, 1), 5),
+        ((2, 11, 35, 1), 3),
+        # Walks along rows.
+        ((1, 23, 70, 1), 9),
+        ((1, 25, 59, 3), 11, "valid"),
+        ((2, 9, 37, 1), 3, "[[1, 1], [1, 1]]", 2, (1, 2)),
+        ((2, 9, 5, 3), 5, "same", 1, (1, 2)),
+        # Rows that are all padding.
+        ((1, 2, 21, 1), 2, "[[4, 4], [1, 0]]"),
+    )
+]
+expected = [y for (y,) in run_ops(small, "reference")]
+for cpu in CPUS[:2]:
+    results = run_compiled(small, cpu, like=expected)
+    for op, y, wanted in zip(small, results, expected, strict=True):
+        message = f"{cpu}: {op.text} {op.input_types()}"
+        np.testing.assert_allclose(y, wanted, rtol=1e-6, err_msg=message)
+
+# Buffers that are large enough to be prefetched.
+for dynamic in ((), (0, 1, 2)):
+    op = layer("max", (5, 128, 128, 64), 2, "valid", 2, dynamic)
+    ((y,),) = run_ops([op])
+    wanted = op.x.reshape(5, 64, 2, 64, 2, 64).max(axis=(2, 4))
+    np.testing.assert_array_equal(y, wanted)

@@ -1,0 +1,45 @@
+// DEFINE: %{name} =
+// DEFINE: %{check} = pool-compile %s --entry %{name} --target x86_64-linux-gnu \
+// DEFINE:   --cpu znver4 -o %t.o && llvm-objdump -d %t.o | FileCheck %s
+
+// REDEFINE: %{name} = bytes
+// RUN: %{check} --check-prefix=BYTES
+// BYTES: vpmulhrsw {{.*}}%zmm
+func.func @bytes(%x: tensor<1x9x9x64xi8>) -> tensor<1x9x9x64xi8> {
+  %y = pool.avg %x window<size = [3, 3], padding = same>
+      : tensor<1x9x9x64xi8> -> tensor<1x9x9x64xi8>
+  return %y : tensor<1x9x9x64xi8>
+}
+
+// REDEFINE: %{name} = l2
+// RUN: %{check} --check-prefix=L2
+// L2-DAG: vsqrtps
+// L2-DAG: vrsqrt14ps
+// L2-DAG: vfmadd
+func.func @l2(%x: tensor<1x9x9x64xf32>) -> tensor<1x9x9x64xf32> {
+  %y = pool.l2 %x window<size = [3, 3], padding = same>
+      : tensor<1x9x9x64xf32> -> tensor<1x9x9x64xf32>
+  return %y : tensor<1x9x9x64xf32>
+}
+
+// A root that is the user's own stays exact.
+// REDEFINE: %{name} = root
+// RUN: %{check} --check-prefix=ROOT --implicit-check-not=vrsqrt
+// ROOT: vsqrtps
+func.func @root(%x: tensor<1x9x9x64xf32>) -> tensor<1x9x9x64xf32> {
+  %y = pool.max %x window<size = [3, 3], padding = same>
+      : tensor<1x9x9x64xf32> -> tensor<1x9x9x64xf32>
+  %z = math.sqrt %y : tensor<1x9x9x64xf32>
+  return %z : tensor<1x9x9x64xf32>
+}
+
+// REDEFINE: %{name} = grey
+// RUN: %{check} --check-prefix=GREY
+// GREY-DAG: valignd
+// GREY-DAG: vfmadd
+// GREY-DAG: prefetcht1
+func.func @grey(%x: tensor<1x2160x3840x1xf32>) -> tensor<1x2152x3832x1xf32> {
+  %y = pool.sum %x window<size = [9, 9]>
+      : tensor<1x2160x3840x1xf32> -> tensor<1x2152x3832x1xf32>
+  return %y : tensor<1x2152x3832x1xf32>
+}
