@@ -184,7 +184,8 @@ static void addPrefetching(const Nest &nest, const SlidingNest &sliding,
   Plan plan = plans.front();
   plan.minPrefetched = kMinBytes / options.elementBytes;
   Index elements = nest.getInputElements() + nest.getOutputElements();
-  if (elements.isDynamic())
+  // The code of larger windows is too long to have twice.
+  if (elements.isDynamic() && getOverlap(sliding.rows) <= 3)
     plans.insert(plans.begin(), plan);
   else if (elements.getConstant() >= plan.minPrefetched)
     plans.front() = plan;

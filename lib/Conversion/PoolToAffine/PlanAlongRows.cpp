@@ -104,17 +104,23 @@ static std::optional<Plan> planWalk(const SlidingNest &nest, int64_t channels,
   if (!options.forced &&
       (target.registers < 32 || rows.window.size > kMaxHeight ||
        rows.kind == Axis::Kept ||
-       (columns.input.isDynamic() && !target.hasMasks)))
+       (columns.input.isDynamic() &&
+        (!target.hasMasks || (period > 1 && columns.isPadded())))))
     return std::nullopt;
 
   // Each row carries a vector for each stage, and one more for a long reach.
   int64_t carried = size * channels > width;
   for (int64_t length = size; length > 1; length /= getRadix(size))
     ++carried;
+  // Longer steps and more versions of them leave less room in the code.
+  int64_t limit = getOverlap(rows) <= 5 || (period > 1 && columns.isPadded())
+                      ? 4
+                  : period > 1 || rows.output.isDynamic() ? 6
+                                                          : 10;
   if (getOverlap(rows) > 2)
-    plan.rows = balance(rows.output,
-                        std::clamp<int64_t>(target.registers / (carried + 1), 2,
-                                            getOverlap(rows) > 5 ? 10 : 4));
+    plan.rows = balance(
+        rows.output,
+        std::clamp<int64_t>(target.registers / (carried + 1), 2, limit));
   return plan;
 }
 
