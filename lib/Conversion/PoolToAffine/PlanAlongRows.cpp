@@ -26,10 +26,12 @@ static bool fitsTile(const SlidingNest &nest, int64_t channels,
                      const PlanOptions &options) {
   const Axis &columns = nest.columns;
   int64_t span = columns.window.getSpan();
+  // One tile takes a short row whole, and shares nothing with a neighbour.
+  int64_t shortRow = 3 * options.getLanes();
+  bool isShort = cap(columns.input * channels, shortRow + 1) <= shortRow;
   if (std::max(nest.rows.window.size, columns.window.size) >
-          (options.forced ? 16 : 7) ||
-      nest.depth.window.size > kMaxTiledDepth ||
-      span * channels > 3 * options.getLanes())
+          (options.forced || isShort ? 16 : 7) ||
+      nest.depth.window.size > kMaxTiledDepth || span * channels > shortRow)
     return false;
   if (!columns.isPadded())
     return true;
