@@ -95,10 +95,10 @@ static Value *estimateRoot(Instruction &root) {
       builder.CreateIntrinsic(Intrinsic::x86_avx512_rsqrt14_ps_512,
                               {square, square, builder.getInt16(UINT16_MAX)});
   Value *estimate = builder.CreateFMul(square, inverse);
-  Value *error =
-      builder.CreateFMA(builder.CreateFNeg(estimate), estimate, square);
-  Value *slope =
-      builder.CreateFMul(inverse, ConstantFP::get(square->getType(), 0.5));
+  Value *half = ConstantFP::get(square->getType(), 0.5);
+  // Unlike the difference of the squares, this cannot underflow.
+  Value *error = builder.CreateFMA(builder.CreateFNeg(estimate),
+                                   builder.CreateFMul(inverse, half), half);
   // The table has four bits for each class of the square: 1 passes it through.
   constexpr unsigned kZero = 2, kPlusInfinity = 5;
   Constant *table = ConstantInt::get(
@@ -106,7 +106,7 @@ static Value *estimateRoot(Instruction &root) {
       1 << 4 * kZero | 1 << 4 * kPlusInfinity);
   constexpr unsigned kCurrentRounding = 4;
   return builder.CreateIntrinsic(Intrinsic::x86_avx512_mask_fixupimm_ps_512,
-                                 {builder.CreateFMA(error, slope, estimate),
+                                 {builder.CreateFMA(error, estimate, estimate),
                                   square, table, builder.getInt32(0),
                                   builder.getInt16(UINT16_MAX),
                                   builder.getInt32(kCurrentRounding)});
@@ -130,6 +130,8 @@ static void selectInstructions(Function &function, const MCSubtargetInfo &cpu) {
 
 void mlir::pool::rewriteX86BeforeOptimizing(llvm::Module &module,
                                             const MCSubtargetInfo &cpu) {
+  if (cpu.checkFeatures("+soft-float"))
+    return;
   for (Function &function : module)
     selectInstructions(function, cpu);
 }

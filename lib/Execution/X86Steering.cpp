@@ -86,7 +86,7 @@ static void useIdlePipes(BasicBlock &block) {
              match(&instruction, m_OrdOrUnordFMin(m_Value(), m_Value())))
       extrema.push_back(&instruction);
   }
-  if (3 * shuffles < sums.size() + extrema.size())
+  if (shuffles == 0 || 3 * shuffles < sums.size() + extrema.size())
     return;
 
   IRBuilder<> builder(
@@ -138,16 +138,39 @@ static void unmaskOneLane(Instruction &store) {
   store.eraseFromParent();
 }
 
+/// LLVM 22 folds a masked load into a multiply-add with the same mask, and may
+/// then unfold it without the mask, which reads beyond the buffer.
+static void fenceMaskedLoad(Instruction &load) {
+  constexpr unsigned kRegisterBits = 128;
+  TypeSize bits = load.getType()->getPrimitiveSizeInBits();
+  bool isFloat = load.getType()->getScalarType()->isFloatTy();
+  if ((bits < kRegisterBits && !isFloat) || !isPowerOf2_64(bits))
+    return;
+  IRBuilder<> builder(load.getNextNode());
+  auto *floats = FixedVectorType::get(builder.getFloatTy(), bits / 32);
+  SmallVector<Use *> uses(make_pointer_range(load.uses()));
+  Value *fenced =
+      builder.CreateBitCast(builder.CreateArithmeticFence(
+                                builder.CreateBitCast(&load, floats), floats),
+                            load.getType());
+  for (Use *use : uses)
+    use->set(fenced);
+}
+
 void mlir::pool::rewriteX86AfterOptimizing(llvm::Module &module,
                                            const MCSubtargetInfo &cpu) {
-  if (cpu.getCPU() == "znver4")
-    for (Function &function : module)
+  if (!cpu.checkFeatures("+avx512f") || cpu.checkFeatures("+soft-float"))
+    return;
+  for (Function &function : module) {
+    if (cpu.getCPU() == "znver4")
       for_each(function, useIdlePipes);
-  for (Function &function : module)
     for (Instruction &instruction :
          make_early_inc_range(instructions(function)))
       if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
         rotateAsIntegers(*shuffle);
+      else if (match(&instruction, m_Intrinsic<Intrinsic::masked_load>()))
+        fenceMaskedLoad(instruction);
       else if (match(&instruction, m_Intrinsic<Intrinsic::masked_store>()))
         unmaskOneLane(instruction);
+  }
 }

@@ -46,8 +46,9 @@ static Value isApplicable(Kernel &kernel, const Nest &nest, const Plan &plan) {
             nest.getInputElements() + nest.getOutputElements());
   SlidingNest sliding = *SlidingNest::match(nest);
   require(plan.rows, sliding.rows.output);
-  if (plan.schedule != Schedule::Slide)
-    require(plan.columns, sliding.columns.output);
+  // A walk ends with steps of any length.
+  require(plan.schedule == Schedule::Slide ? 1 : plan.columns,
+          sliding.columns.output);
   for (const Axis &axis : {sliding.depth, sliding.rows, sliding.columns})
     require(1, axis.input);
   if (plan.schedule == Schedule::Line && plan.laneAxis == LaneAxis::Row)

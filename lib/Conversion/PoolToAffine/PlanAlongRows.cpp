@@ -123,6 +123,13 @@ static std::optional<Plan> planWalk(const SlidingNest &nest, int64_t channels,
     plan.rows = balance(
         rows.output,
         std::clamp<int64_t>(target.registers / (carried + 1), 2, limit));
+  // A step is unrolled whole, several times over.
+  constexpr int64_t kMaxLoads = 64;
+  int64_t rowLoads =
+      std::min(rows.getCells(plan.rows), plan.rows * rows.window.size);
+  if (nest.depth.window.size * rowLoads * period * columns.window.stride >
+      kMaxLoads)
+    return std::nullopt;
   return plan;
 }
 

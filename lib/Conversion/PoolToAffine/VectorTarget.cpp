@@ -19,7 +19,7 @@ using mlir::pool::VectorTarget;
 
 static VectorTarget describe(const MCSubtargetInfo &cpu) {
   const Triple &triple = cpu.getTargetTriple();
-  if (triple.isX86()) {
+  if (triple.isX86() && !cpu.checkFeatures("+soft-float")) {
     if (cpu.checkFeatures("+avx512bw,+avx512vl"))
       return {64, 32, /*hasMasks=*/true};
     int64_t registers = triple.isArch64Bit() ? 16 : 8;
@@ -69,9 +69,9 @@ Expected<VectorTarget> VectorTarget::lookUp(StringRef tripleName, StringRef cpu,
   Subtarget subtarget(
       target->createMCSubtargetInfo(triple, cpu, allFeatures.getString()));
   VectorTarget result = describe(*subtarget);
-  result.hasMultiplyAdd = triple.isX86()
-                              ? subtarget->checkFeatures("+fma")
-                              : triple.isAArch64() && result.vectorBytes > 0;
+  result.hasMultiplyAdd =
+      result.vectorBytes > 0 &&
+      (triple.isX86() ? subtarget->checkFeatures("+fma") : triple.isAArch64());
   result.has32BitIndex = triple.isArch32Bit();
   return result;
 }

@@ -5,7 +5,7 @@ import numpy as np
 from pool_tools import CPUS, Op, run_compiled
 
 # Each value's square is exact in f32, down to the denormal ones.
-values = [0, np.inf, np.nan, 2.0**63, 2.0**-70, 1, 3, 4095, 2047 * 2.0**-40]
+values = [0, np.inf, np.nan, 2.0**63, 3 * 2.0**-72, 1, 3, 4095, 2047 * 2.0**-40]
 rows = np.array(values, np.float32).reshape(-1, 1, 1, 1)
 x = np.broadcast_to(rows, (len(values), 8, 8, 160)).copy()
 # Each window holds one value, and zeros.
