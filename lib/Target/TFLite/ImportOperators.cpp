@@ -331,14 +331,20 @@ Value OperatorConverter::convert() {
   }
 }
 
+/// Returns why `op` stays opaque, if it is a kind of pooling that always does.
+static StringRef getStandingReason(const Operator &op) {
+  if (op.code == opcode::Custom && op.customCode.contains_insensitive("pool"))
+    return "it is a custom operator, whose meaning the format does not define";
+  if (op.code == opcode::ReduceWindow ||
+      op.code == opcode::StableHloReduceWindow)
+    return "general reductions of windows are not imported";
+  return "";
+}
+
 Conversion tflite::convertOperator(const Operator &op,
                                    SubgraphImporter &importer) {
-  if (op.code == opcode::Custom && op.customCode.contains_insensitive("pool"))
-    return {
-        nullptr,
-        nullptr,
-        {},
-        "it is a custom operator, whose meaning the format does not define"};
+  if (StringRef reason = getStandingReason(op); !reason.empty())
+    return {nullptr, nullptr, {}, reason.str()};
   OperatorConverter converter(op, importer);
   Value result = converter.convert();
   bool isPooling = llvm::is_contained(

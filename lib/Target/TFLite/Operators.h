@@ -16,7 +16,7 @@
 
 namespace mlir::pool::tflite {
 
-/// The codes of the operators that are imported to ops or exported from them.
+/// The codes of the operators that import or export tells apart.
 namespace opcode {
 enum Code : int32_t {
   Add = 0,
@@ -56,6 +56,8 @@ enum Code : int32_t {
   Quantize = 114,
   Round = 116,
   Relu0To1 = 152,
+  StableHloReduceWindow = 198,
+  ReduceWindow = 205,
 };
 } // namespace opcode
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Wrapping.h"
 #include "Model.h"
 #include "RawTable.h"
 #include "Schema_generated.h"
@@ -454,11 +455,8 @@ static llvm::Error checkIdentifier(StringRef file, bool isCircle) {
     return llvm::Error::success();
   if (file.empty())
     return makeError("the file is empty");
-  if (file.starts_with("version https://git-lfs"))
-    return makeError("this is a Git LFS pointer, not the model; fetch the "
-                     "model with 'git lfs pull'");
-  if (file.starts_with("PK\3\4") || file.starts_with("\x1f\x8b"))
-    return makeError("this is an archive, not a model; unpack it first");
+  if (llvm::Error error = pool::checkWrapping(file))
+    return error;
   if (identifier == getFileIdentifier(!isCircle))
     return makeError("this is a {0} model, not a {1} one",
                      getFormatName(!isCircle), getFormatName(isCircle));

@@ -82,6 +82,8 @@ show("neighbours", model)
 # CHECK: reason "its axes are not a constant"
 # CHECK: reason "axis 4 is out of range for rank 4"
 # CHECK: pool.opaque "MaxPool3D"(%arg0) stateful reason "it is a custom operator
+# CHECK: "REDUCE_WINDOW"(%arg0) reason "general reductions of windows
+# CHECK: "STABLEHLO_REDUCE_WINDOW"(%arg0) reason "general reductions of windows
 model = Model()
 x = model.input([1, 4, 4, 2])
 model.pool("MAX_POOL_2D", x, (5, 1))
@@ -97,4 +99,6 @@ model.op("MAX_POOL_2D", [axes], table=options("Pool2DOptions"))
 model.op("MEAN", [x, axes])
 model.reduce("MEAN", x, [4])
 model.op("MaxPool3D", [x])
+model.op("REDUCE_WINDOW", [x])
+model.op("STABLEHLO_REDUCE_WINDOW", [x])
 show("opaque pools", model)
