@@ -114,6 +114,21 @@ def quantized_concat(model):
     )
 
 
+def dynamically_quantized(model):
+    """A convolution as ONNX Runtime's quantize_dynamic leaves it."""
+    x, scale, zero = model.node("DynamicQuantizeLinear", IMAGE, outputs=3)
+    sums = model.node("ConvInteger", x, WEIGHTS.astype(np.uint8), zero)
+    scale = model.node("Mul", scale, 0.5)
+    return model.node("Mul", model.node("Cast", sums, to=1), scale)
+
+
+def repeated_initializer(model):
+    amounts = model.constant([0] * 8)
+    model.constant([0, 0, 1, 2, 0, 0, 2, 0])
+    model.graph.initializer[-1].name = amounts
+    return model.node("MaxPool", model.node("Pad", IMAGE, amounts), **HALVE)
+
+
 def unpool(shape=(2, 3, 6, 4), dynamic=(), to_shape=False, **window):
     def add(model):
         x = model.input(shape, dynamic=dynamic)
@@ -194,6 +209,7 @@ SHAPES = [
         dtype=np.uint8,
     ),
     (19, quantized_concat),
+    (19, dynamically_quantized),
     (19, channel_shuffle),
     (19, chunk),
     (19, interpolate),
@@ -279,4 +295,5 @@ VALUES = [
     (19, torch_lp),
     (19, mixed_pool),
     (19, unsorted),
+    (19, repeated_initializer),
 ]

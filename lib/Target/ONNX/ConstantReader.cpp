@@ -83,7 +83,15 @@ ConstantReader::ConstantReader(StringRef path,
                                std::shared_ptr<const void> model,
                                MLIRContext *context)
     : folder(path::has_parent_path(path) ? path::parent_path(path) : "."),
-      model(std::move(model)), context(context) {}
+      model(std::move(model)), context(context) {
+  // Download caches make links of a model and its data, and keep the files
+  // themselves side by side in another folder.
+  SmallString<128> real;
+  if (!fs::real_path(folder, real))
+    realFolders.emplace_back(real);
+  if (!fs::real_path(path, real))
+    realFolders.emplace_back(path::parent_path(real));
+}
 
 Error ConstantReader::read(const onnx::TensorProto &proto,
                            Tensor &tensor) const {
@@ -131,21 +139,18 @@ Expected<std::string> ConstantReader::resolve(StringRef location) const {
   };
   if (location.empty() || location.contains('\0'))
     return fail("is not a file name");
-  SmallString<128> relative(location), root, real;
+  SmallString<128> relative(location), real;
   path::remove_dots(relative, /*remove_dot_dot=*/true);
   if (path::is_absolute(relative) || *path::begin(relative) == "..")
     return fail("lies outside the model's folder");
 
-  std::error_code error = fs::real_path(folder, root);
-  if (!error)
-    error = fs::real_path(root + "/" + relative, real);
-  if (error)
+  if (std::error_code error = fs::real_path(folder + "/" + relative, real))
     return fail("cannot be read: " + error.message());
-  if (!root.ends_with("/"))
-    root += '/';
   if (!fs::is_regular_file(real))
     return fail("is not a regular file");
-  if (!real.starts_with(root))
+  if (llvm::none_of(realFolders, [&](StringRef root) {
+        return real.starts_with((root.rtrim('/') + "/").str());
+      }))
     return fail("is a link that leads outside the model's folder");
   return std::string(real);
 }

@@ -34,6 +34,8 @@ private:
   llvm::Expected<std::string> resolve(StringRef location) const;
 
   std::string folder;
+  /// Where the model's folder and the model itself lie, with links followed.
+  SmallVector<std::string, 2> realFolders;
   std::shared_ptr<const void> model;
   MLIRContext *context;
 };

@@ -229,6 +229,16 @@ static void inferQuantization(const Node &node) {
     output.elementType = IntegerType::get(context, 8, IntegerType::Unsigned);
 }
 
+/// The scale and the zero point that it chooses are results too.
+static void inferDynamicQuantization(const Node &node) {
+  inferQuantization(node);
+  Type types[] = {node.getInput().elementType, node.getOutput().elementType};
+  for (auto [output, type] : llvm::zip(llvm::drop_begin(node.outputs), types)) {
+    output->elementType = type;
+    output->shape.emplace();
+  }
+}
+
 static void inferQuantizedArithmetic(const Node &node) {
   if (node.inputs.size() > 3)
     broadcastInputs(node, {node.inputs[0], node.inputs[3]});
@@ -243,9 +253,10 @@ void onnx_import::addElementwiseRules(ShapeRules &rules) {
             inferPredicate);
   rules.add("Where", inferWhere);
   rules.add("Cast CastLike", inferCast);
-  rules.add("DequantizeLinear DynamicQuantizeLinear QuantizeLinear "
+  rules.add("DequantizeLinear QuantizeLinear "
             "com.microsoft.DequantizeLinear com.microsoft.QuantizeLinear",
             inferQuantization);
+  rules.add("DynamicQuantizeLinear", inferDynamicQuantization);
   rules.add("com.microsoft.QLinearAdd com.microsoft.QLinearMul",
             inferQuantizedArithmetic);
 }

@@ -30,8 +30,12 @@ std::optional<int64_t> onnx_import::normalizeAxis(int64_t axis, int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
+bool onnx_import::isReduction(StringRef kind) {
+  return kind == "ReduceMean" || kind == "ReduceMax";
+}
+
 bool onnx_import::isPoolingKind(StringRef kind) {
-  return kind.contains_insensitive("pool");
+  return kind.contains_insensitive("pool") || isReduction(kind);
 }
 
 llvm::Error onnx_import::checkLimits(StringRef name, ArrayRef<Size> shape) {

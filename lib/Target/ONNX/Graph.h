@@ -140,6 +140,9 @@ Type getElementType(int64_t dataType, MLIRContext *context);
 /// Returns `axis` counted from the front, if it is in range.
 std::optional<int64_t> normalizeAxis(int64_t axis, int64_t rank);
 
+/// Returns whether the operator `kind` is a reduction that counts as pooling.
+bool isReduction(StringRef kind);
+
 /// Returns whether the operator `kind` is some sort of pooling.
 bool isPoolingKind(StringRef kind);
 

@@ -7,6 +7,7 @@
 // Only libonnx's generated messages are used. Its checker and its shape
 // inference know the opsets of their day, and would misjudge newer models.
 
+#include "../Wrapping.h"
 #include "ConstantReader.h"
 #include "Graph.h"
 #include "mlir/IR/Builders.h"
@@ -138,6 +139,7 @@ private:
   Error readConstantNode(const onnx::NodeProto &proto);
   Error readOutputs();
   void readDeclaration(const onnx::ValueInfoProto &info);
+  void findPoolingFunctions();
   bool enclosesPooling(const onnx::NodeProto &node) const;
 
   const onnx::ModelProto &model;
@@ -175,7 +177,10 @@ Error GraphReader::readSparse(const onnx::SparseTensorProto &proto,
 }
 
 Error GraphReader::readInitializers() {
-  for (const onnx::TensorProto &proto : model.graph().initializer()) {
+  // Converters repeat shared weights, and ONNX Runtime takes the last copy.
+  for (const auto &proto : llvm::reverse(model.graph().initializer())) {
+    if (tensorsByName.contains(proto.name()))
+      continue;
     llvm::Expected<Tensor &> tensor = define(proto.name());
     if (Error error =
             tensor ? constants.read(proto, *tensor) : tensor.takeError())
@@ -258,6 +263,30 @@ Error GraphReader::readAttributes(const onnx::NodeProto &proto, Node &node) {
                           "' is given twice");
   node.attributes = builder.getDictionaryAttr(attributes);
   return Error::success();
+}
+
+/// Finds the local functions that pool, or that call one which does. They may
+/// be listed in any order.
+void GraphReader::findPoolingFunctions() {
+  llvm::StringMap<SmallVector<std::string>> callers;
+  SmallVector<std::string> found;
+  for (const onnx::FunctionProto &function : model.functions()) {
+    std::string caller = getKind(function.domain(), function.name());
+    auto visit = [&](const onnx::NodeProto &node) {
+      (isPoolingKind(node.op_type()) ? found : callers[getKind(node)])
+          .push_back(caller);
+    };
+    for (const onnx::NodeProto &node : function.node()) {
+      visit(node);
+      walkSubgraphs(node, [&](const onnx::GraphProto &subgraph) {
+        llvm::for_each(subgraph.node(), visit);
+      });
+    }
+  }
+  while (!found.empty())
+    if (std::string kind = found.pop_back_val();
+        poolingFunctions.insert(kind).second)
+      found.append(callers[kind]);
 }
 
 bool GraphReader::enclosesPooling(const onnx::NodeProto &node) const {
@@ -366,11 +395,7 @@ Error GraphReader::readOutputs() {
 }
 
 Error GraphReader::read() {
-  for (const onnx::FunctionProto &function : model.functions())
-    if (llvm::any_of(function.node(), [&](const onnx::NodeProto &node) {
-          return isPoolingKind(node.op_type()) || enclosesPooling(node);
-        }))
-      poolingFunctions.insert(getKind(function.domain(), function.name()));
+  findPoolingFunctions();
   for (auto step : {&GraphReader::readInitializers, &GraphReader::readInputs,
                     &GraphReader::readNodes, &GraphReader::readOutputs})
     if (Error error = (this->*step)())
@@ -383,6 +408,8 @@ Error onnx_import::readGraph(llvm::MemoryBufferRef file, MLIRContext *context,
   if (file.getBufferSize() > std::numeric_limits<int>::max())
     return createStringError("the file exceeds protobuf's limit of 2 GiB; save "
                              "the model with external data");
+  if (Error error = checkWrapping(file.getBuffer()))
+    return error;
   auto model = std::make_shared<onnx::ModelProto>();
   if (!model->ParseFromArray(file.getBufferStart(), file.getBufferSize()))
     return createStringError("not an ONNX model: the file is cut short, "

@@ -146,8 +146,7 @@ static void convertNode(Importer &importer, const Node &node) {
   if (node.enclosesPooling)
     return importer.createOpaque(
         node, "pools inside subgraphs and local functions are not imported");
-  if (isPoolingKind(node.kind) || node.kind == "ReduceMean" ||
-      node.kind == "ReduceMax") {
+  if (isPoolingKind(node.kind)) {
     if (llvm::Error reason = convertPooling(importer, node))
       importer.createOpaque(node, toString(std::move(reason)));
     return;

@@ -110,8 +110,8 @@ static bool isGlobalPool(StringRef kind) {
       {"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}, kind);
 }
 
-static bool isReduction(StringRef kind) {
-  return kind == "ReduceMean" || kind == "ReduceMax";
+static bool isPool(StringRef kind) {
+  return isWindowPool(kind) || isGlobalPool(kind) || isReduction(kind);
 }
 
 /// Returns the rank that the input of a pooling `node` must have.
@@ -132,18 +132,17 @@ static std::optional<size_t> getImpliedRank(const Node &node) {
 /// Declares for a node's input what its output implies, where the model has
 /// not. With a `guessedType`, it also guesses what a pool needs at least.
 static void declareInput(const Node &node, Type guessedType) {
-  bool isPool = isWindowPool(node.kind) || isGlobalPool(node.kind) ||
-                isReduction(node.kind);
-  if (node.inputs.empty() || (!isPool && !keepsShapeAndType(node.kind)))
+  bool pools = isPool(node.kind);
+  if (node.inputs.empty() || (!pools && !keepsShapeAndType(node.kind)))
     return;
   Tensor &input = *node.inputs.front(), &output = node.getOutput();
   if (!input.declaredElementType)
     input.declaredElementType = output.declaredElementType;
-  if (!input.declaredElementType && isPool)
+  if (!input.declaredElementType && pools)
     input.declaredElementType = guessedType;
   if (input.declaredShape)
     return;
-  if (!isPool)
+  if (!pools)
     input.declaredShape = output.declaredShape;
   else if (std::optional<size_t> rank = getImpliedRank(node))
     input.declaredShape.emplace(*rank);
@@ -164,8 +163,35 @@ static void declareBackwards(Graph &graph) {
       declareInput(node, guessedType);
 }
 
+/// An attribute of another type would pass for one that is left out.
+static Error verifyAttributeTypes(const Node &node) {
+  for (NamedAttribute attribute : node.attributes) {
+    StringRef name = attribute.getName();
+    Attribute value = attribute.getValue();
+    auto needs = [&](StringRef type) {
+      return node.makeError("'" + name + "' must be " + type);
+    };
+    if (name == "auto_pad" && !isa<StringAttr>(value))
+      return needs("a string");
+    if (name == "axes" && !isa<DenseI64ArrayAttr>(value))
+      return needs("a list of integers");
+    if (name == "p" && !isa<IntegerAttr, FloatAttr>(value))
+      return needs("a number");
+    if (llvm::is_contained({"ceil_mode", "count_include_pad", "keepdims",
+                            "noop_with_empty_axes", "storage_order"},
+                           name) &&
+        !isa<IntegerAttr>(value))
+      return needs("an integer");
+  }
+  return Error::success();
+}
+
 static Error verifyPool(const Node &node) {
-  if (!isWindowPool(node.kind) && !isGlobalPool(node.kind))
+  if (!isPool(node.kind))
+    return Error::success();
+  if (Error error = verifyAttributeTypes(node))
+    return error;
+  if (isReduction(node.kind))
     return Error::success();
   if (!node.getInput().isPresent())
     return node.makeError("it has no input");

@@ -90,6 +90,22 @@ def test_external_locations():
         assert process.returncode == 1 and message in process.stderr, process
 
 
+def test_links_into_a_cache():
+    """Hugging Face's cache links each file of a model to a folder of blobs."""
+    (folder / "blob").write_bytes(b"\7\6")
+    import_with(location="weights")
+    snapshot = folder.parent / "snapshot"
+    snapshot.mkdir()
+    (snapshot / "model.onnx").symlink_to(path)
+    (snapshot / "weights").symlink_to(folder / "blob")
+    assert "dense<[7, 6]>" in import_onnx(snapshot / "model.onnx")
+
+    (snapshot / "weights").unlink()
+    (snapshot / "weights").symlink_to(folder.parent / "outside.bin")
+    assert "is a link that leads outside" in translate(snapshot / "model.onnx").stderr
+
+
 test_typed_fields_and_nodes()
 test_external_data()
 test_external_locations()
+test_links_into_a_cache()

@@ -1,6 +1,7 @@
 # RUN: %python %s %t
 """Malformed models get one message, and pools that stay opaque get a reason."""
 
+import gzip
 import re
 import sys
 from pathlib import Path
@@ -37,10 +38,14 @@ def test_malformed_pools():
         ({"strides": 2}, "'strides' must be a list of integers"),
         ({"pads": [1, 1]}, "'pads' has 2 entries, but needs 4"),
         ({"pads": [0, 0, -1, 0]}, "'pads' must be from 0 to 2^31 - 1, but has -1"),
+        ({"auto_pad": 1}, "'auto_pad' must be a string"),
+        ({"ceil_mode": 1.0}, "'ceil_mode' must be an integer"),
         ({"auto_pad": "SAME"}, "'auto_pad' must be NOTSET, VALID, SAME_UPPER or"),
     ]:
         model = single("MaxPool", IMAGE, **{**HALVE, **attributes})
         expect_error(model, "MaxPool node 't2': " + message)
+    expect_error(single("ReduceMean", IMAGE, axes=1), "'axes' must be a list")
+    expect_error(single("GlobalLpPool", IMAGE, p=[3]), "'p' must be a number")
     expect_error(single("MaxUnpool", IMAGE, **HALVE), "it has no indices")
     expect_error(single("GlobalMaxPool"), "it has no input")
     expect_error(single("GlobalMaxPool", (3,)), "its input has rank 1")
@@ -48,6 +53,8 @@ def test_malformed_pools():
 
 def test_malformed_graphs():
     expect_error(b"", "it has no graph")
+    expect_error(b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull")
+    expect_error(gzip.compress(single("Relu", IMAGE).serialize()), "unpack it first")
     expect_error(single("Relu", IMAGE).serialize()[:20], "cut short")
     expect_error(single("Relu", "x"), "Relu node 't1' reads 'x', which nothing defines")
     expect_error(single("Relu", "t1"), "tensor 't1' depends on itself")
@@ -97,6 +104,26 @@ def test_reasons():
     assert re.search(r'"If"\(%\w+, %arg\d+\) stateful', text), "a capture is an operand"
 
 
+def test_pools_in_nested_functions():
+    def function(name, kind, domain="local"):
+        node = helper.make_node(kind, ["x"], ["y"], domain=domain)
+        return helper.make_function("local", name, ["x"], ["y"], [node], [])
+
+    model = Model()
+    model.output(*(model.node("local." + name, IMAGE) for name in ("Net", "Act")))
+    proto = model.proto()
+    proto.functions.extend(
+        [
+            function("Net", "Head"),
+            function("Head", "Average"),
+            function("Average", "ReduceMean", domain=""),
+            function("Act", "Relu", domain=""),
+        ]
+    )
+    text = import_onnx(proto.SerializeToString())
+    assert re.findall(r'"local.(\w+)".* reason', text) == ["Net"], text
+
+
 def test_neighbours_that_stay_opaque():
     model = Model()
     model.node("Add", IMAGE, np.arange(6, dtype=np.float32))
@@ -117,4 +144,5 @@ test_malformed_pools()
 test_malformed_graphs()
 test_limits()
 test_reasons()
+test_pools_in_nested_functions()
 test_neighbours_that_stay_opaque()

@@ -12,7 +12,7 @@ from onnx_models import Model, add_node_test, import_onnx, node_tests, result_ty
 from pool_tools import element_type
 
 # Outputs that have no rule: statistics, and sizes that depend on a ratio or a crop.
-MAY_BE_UNKNOWN = "training_mode", "dynamicquantize", "not_larger", "not_smaller", "crop"
+MAY_BE_UNKNOWN = "training_mode", "not_larger", "not_smaller", "crop"
 
 
 def check(name, imported, expected, may_be_unknown=lambda axis: False):
