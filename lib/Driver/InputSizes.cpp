@@ -8,7 +8,9 @@
 
 #include "PoolDialect/IR/PoolOps.h"
 #include "PoolDialect/Transforms/InferShapes.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -19,19 +21,67 @@ constexpr int64_t kFirstGuess = 32;
 constexpr int64_t kLastGuess = 1 << 20;
 constexpr int64_t kLastExactGuess = 256;
 
-/// Returns the static shape that `input` must have for the op that reads it.
-static std::optional<Shape> getRequiredShape(Value input) {
-  for (Operation *user : input.getUsers()) {
-    SmallVector<Type> equals;
-    if (isa<tensor::CastOp>(user))
-      llvm::append_range(equals, user->getResultTypes());
-    else if (isa<MaxUnpoolOp>(user))
-      llvm::append_range(equals, user->getOperandTypes());
-    for (Type equal : equals)
-      if (cast<TensorType>(equal).hasStaticShape())
-        return Shape(cast<TensorType>(equal).getShape());
+/// Returns the static shape that the ops which read `value` need it to have,
+/// given the shapes that are `required` of later values.
+static std::optional<Shape>
+getRequiredShape(Value value, const DenseMap<Value, Shape> &required) {
+  for (Operation *user : value.getUsers()) {
+    auto transpose = dyn_cast<linalg::TransposeOp>(user);
+    bool keepsShape =
+        isa<tensor::CastOp>(user) || user->hasTrait<OpTrait::Elementwise>();
+    if (!transpose && !keepsShape && !isa<MaxUnpoolOp>(user))
+      continue;
+    for (Value equal : isa<MaxUnpoolOp>(user)
+                           ? ValueRange(user->getOperands())
+                           : ValueRange(user->getResults())) {
+      auto type = dyn_cast<RankedTensorType>(equal.getType());
+      auto found = required.find(equal);
+      if (!type || (!type.hasStaticShape() && found == required.end()))
+        continue;
+      Shape shape =
+          type.hasStaticShape() ? Shape(type.getShape()) : found->second;
+      if (transpose && value == transpose.getInput())
+        applyPermutationToVector(
+            shape, invertPermutationVector(transpose.getPermutation()));
+      return shape;
+    }
   }
   return std::nullopt;
+}
+
+/// Carries static shapes backwards through `function`, as far as `input`.
+static std::optional<Shape> getRequiredShape(func::FuncOp function,
+                                             Value input) {
+  DenseMap<Value, Shape> required;
+  for (Operation &op : llvm::reverse(function.front()))
+    for (Value result : op.getResults())
+      if (std::optional<Shape> shape = getRequiredShape(result, required))
+        required[result] = *shape;
+  return getRequiredShape(input, required);
+}
+
+/// Returns the numbers of the inputs, with those first whose sizes change most
+/// often. The others can follow from them, as in `a + pool(b)`.
+static SmallVector<unsigned> orderInputs(func::FuncOp function) {
+  DenseMap<Value, int64_t> changes;
+  for (Operation &op : llvm::reverse(function.front())) {
+    int64_t later = 0;
+    for (Value result : op.getResults())
+      later = std::max(later, changes.lookup(result));
+    if (isa<PoolingOpInterface, tensor::PadOp, tensor::CollapseShapeOp,
+            tensor::ExpandShapeOp>(op))
+      ++later;
+    for (Value operand : op.getOperands())
+      changes[operand] = std::max(changes.lookup(operand), later);
+  }
+  auto order = llvm::to_vector(llvm::seq(function.getNumArguments()));
+  auto getKey = [&](unsigned index) {
+    return std::pair(-changes.lookup(function.getArgument(index)), index);
+  };
+  llvm::sort(order, [&](unsigned lhs, unsigned rhs) {
+    return getKey(lhs) < getKey(rhs);
+  });
+  return order;
 }
 
 /// Returns the shape of `input` with one batch and `guess` for other sizes.
@@ -43,11 +93,9 @@ static Shape guessShape(Value input, int64_t guess) {
   return shape;
 }
 
-static std::optional<Shape> getKnownShape(func::FuncOp function,
-                                          unsigned index) {
+static std::optional<Shape> getStoredShape(func::FuncOp function,
+                                           unsigned index) {
   auto type = cast<RankedTensorType>(function.getArgumentTypes()[index]);
-  if (type.hasStaticShape())
-    return Shape(type.getShape());
   auto stored =
       function.getArgAttrOfType<DenseI64ArrayAttr>(index, kStoredShapeAttrName);
   if (!stored || failed(verifyCompatibleShape(type.getShape(), stored)) ||
@@ -65,17 +113,25 @@ static FailureOr<InputTypes> tryGuess(func::FuncOp function, int64_t guess,
     return failure();
   InputTypes inputs;
   SmallVector<Shape> shapes;
-  for (BlockArgument input : trial->function.getArguments()) {
-    auto type = cast<RankedTensorType>(input.getType());
-    std::optional<Shape> shape = getKnownShape(function, input.getArgNumber());
-    if (!shape || (!useStoredShapes && !type.hasStaticShape())) {
+  for (Type type : trial->function.getArgumentTypes()) {
+    inputs.types.push_back(cast<RankedTensorType>(type));
+    shapes.emplace_back(inputs.types.back().getShape());
+  }
+  for (unsigned index : orderInputs(function)) {
+    RankedTensorType &type = inputs.types[index];
+    if (type.hasStaticShape())
+      continue;
+    std::optional<Shape> shape =
+        useStoredShapes ? getStoredShape(function, index) : std::nullopt;
+    if (!shape) {
       inputs.areChosen = true;
-      shape = getRequiredShape(input).value_or(guessShape(input, guess));
+      Value input = trial->function.getArgument(index);
+      shape = getRequiredShape(trial->function, input)
+                  .value_or(guessShape(input, guess));
     }
-    shapes.push_back(*shape);
-    inputs.types.push_back(type.clone(*shape));
-    if (!type.hasStaticShape() &&
-        failed(fixInputShapes(trial->function, shapes)))
+    shapes[index] = *shape;
+    type = type.clone(*shape);
+    if (failed(fixInputShapes(trial->function, shapes)))
       return failure();
   }
   return inputs;

@@ -77,7 +77,7 @@ static FailureOr<Tensors> readTensors(ArrayRef<std::string> paths,
   Tensors tensors;
   Location loc = UnknownLoc::get(context);
   for (auto [path, type] : llvm::zip_equal(paths, types)) {
-    auto file = llvm::MemoryBuffer::getFile(path);
+    auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
     if (!file)
       return emitError(loc)
              << "cannot read " << path << ": " << file.getError().message();

@@ -17,8 +17,19 @@ using namespace mlir;
 using namespace mlir::pool;
 namespace fs = llvm::sys::fs;
 
+bool pool::isStandardOutput(StringRef path) {
+  constexpr int kDescriptor = 1;
+  fs::file_status named, standard;
+  // What is sent to a device such as /dev/null does not mix.
+  return path == "-" ||
+         (!fs::status(path, named) && !fs::status(kDescriptor, standard) &&
+          named.type() != fs::file_type::character_file &&
+          fs::equivalent(named, standard));
+}
+
 static bool isReplaceable(StringRef path) {
-  return path != "-" && (!fs::exists(path) || fs::is_regular_file(path));
+  return !isStandardOutput(path) &&
+         (!fs::exists(path) || fs::is_regular_file(path));
 }
 
 static std::string resolve(StringRef path) {
@@ -48,18 +59,20 @@ static llvm::Error writeNested(ArrayRef<OutputFile> files, bool &isRefused) {
   if (isReplaceable(path))
     return llvm::writeToOutput(resolve(path), write);
   std::error_code cause;
-  llvm::raw_fd_ostream os(path, cause);
+  llvm::raw_fd_ostream os(isStandardOutput(path) ? "-" : path, cause);
   return cause ? llvm::createFileError(path, cause) : write(os);
 }
 
 static llvm::Error checkDistinct(ArrayRef<OutputFile> files, StringRef source) {
   llvm::StringSet<> seen;
   for (const OutputFile &file : files) {
-    if (!isReplaceable(file.path))
+    bool isStandard = isStandardOutput(file.path);
+    if (!isStandard && !isReplaceable(file.path))
       continue;
-    if (!source.empty() && resolve(file.path) == resolve(source))
+    if (!source.empty() && source != "-" &&
+        resolve(file.path) == resolve(source))
       return llvm::createStringError("'" + file.path + "': it is the input");
-    if (!seen.insert(resolve(file.path)).second)
+    if (!seen.insert(isStandard ? "-" : resolve(file.path)).second)
       return llvm::createStringError("'" + file.path +
                                      "': it is named for two outputs");
   }

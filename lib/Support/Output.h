@@ -23,6 +23,10 @@ struct OutputFile {
   std::function<LogicalResult(raw_ostream &)> write;
 };
 
+/// Returns whether `path` is "-", or another name for the pipe or the file that
+/// the standard output goes to.
+bool isStandardOutput(StringRef path);
+
 /// Writes all `files` whole, or leaves them all as they were. Links are
 /// followed. Pipes and devices cannot be replaced, and are written directly.
 /// No file may be named twice, or be the `source` that they are made from.

@@ -75,6 +75,8 @@ int main(int argc, char **argv) {
   showProgress("");
   if (failed(report))
     return EXIT_FAILURE;
-  (options.json ? printJSON : printTable)(*report, llvm::outs());
+  bool isOutputTaken = llvm::any_of(job.outputs, isStandardOutput);
+  (options.json ? printJSON : printTable)(
+      *report, isOutputTaken ? llvm::errs() : llvm::outs());
   return report->matches() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
