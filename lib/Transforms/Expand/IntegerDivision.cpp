@@ -36,7 +36,7 @@ static bool canRoundProduct(DivisionBounds bounds) {
   if (bounds.maxDivisor * bounds.maxQuotient >= 0x1p13)
     return false;
   for (int64_t n = 2; n <= bounds.maxDivisor; ++n)
-    if (bounds.maxQuotient * n * (n - 32768 % n) >= 32768 / (1 + n % 2))
+    if (bounds.maxQuotient * n * (n - 32768 % n) >= 0x1p15 / (1 + n % 2))
       return false;
   return true;
 }
