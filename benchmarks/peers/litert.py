@@ -122,9 +122,23 @@ def _pool_model(own: Layer) -> bytes:
 
 
 def extract_pools(content: bytes) -> list[bytes]:
-    """Returns a model of its own for each pool and mean in a model's main graph."""
+    """Returns a model of its own for each pool and mean in a model's main graph.
+
+    A model with a loop gives none, since that might never end on made-up input.
+    """
+    try:
+        # LiteRT verifies the file.
+        Interpreter(model_content=content)
+    except (RuntimeError, ValueError) as error:
+        raise Unsupported(str(error)) from error
     source = schema.ModelT.InitFromPackedBuf(content, 0)
     graph = source.subgraphs[0]
+    codes = [
+        max(entry.builtinCode, entry.deprecatedBuiltinCode)
+        for entry in source.operatorCodes or []
+    ]
+    if schema.BuiltinOperator.WHILE in codes:
+        return []
 
     def add(model: ModelBuilder, index: int) -> int:
         tensor = graph.tensors[index]
@@ -132,8 +146,7 @@ def extract_pools(content: bytes) -> list[bytes]:
 
     models = []
     for operator in graph.operators or []:
-        entry = source.operatorCodes[operator.opcodeIndex]
-        code = max(entry.builtinCode, entry.deprecatedBuiltinCode)
+        code = codes[operator.opcodeIndex]
         if code not in _POOL_OPERATORS.values():
             continue
         model = ModelBuilder()

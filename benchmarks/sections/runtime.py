@@ -46,11 +46,10 @@ def _measure_model(context: Context, path: Path) -> Row | None:
 
     litert = LiteRT(xnnpack=True)
     content = path.read_bytes()
-    # This comes first, since LiteRT verifies the file.
-    runners = {"model": [litert.load(content)]}
     pools = extract_pools(content)
     if not pools:
         return None
+    runners = {"model": [litert.load(content)]}
     runners |= {f"pool {i}": [litert.load(pool)] for i, pool in enumerate(pools)}
     times = race(runners, context.budget)
     whole = times.pop("model")
