@@ -35,31 +35,32 @@ static std::optional<int> getRotation(const ShuffleVectorInst &shuffle) {
   return std::nullopt;
 }
 
-/// LLVM rotates floats with instructions that take a register of indices and
-/// overwrite an operand. Integers get `valignd`, and a fence on a third type
-/// keeps the shuffle from going back to floats.
+/// LLVM rotates floats with several shuffles, or with one that takes a register
+/// of indices and overwrites an operand. Integers get `valignd` or `palignr`,
+/// and a fence on a third type keeps the shuffle from going back to floats.
 static void rotateAsIntegers(ShuffleVectorInst &shuffle) {
-  IRBuilder<> builder(&shuffle);
-  constexpr unsigned kLanes = 16;
-  auto *floats = FixedVectorType::get(builder.getFloatTy(), kLanes);
-  if (shuffle.getType() != floats || shuffle.changesLength() ||
-      shuffle.isSingleSource())
+  auto *floats = dyn_cast<FixedVectorType>(shuffle.getType());
+  if (!floats || !floats->getElementType()->isFloatTy() ||
+      shuffle.changesLength() || shuffle.isSingleSource())
     return;
+  unsigned lanes = floats->getNumElements();
   std::optional<int> first = getRotation(shuffle);
-  if (!first)
+  if (!first || !is_contained({4U, 8U, 16U}, lanes) ||
+      (lanes < 16 && *first % 2 == 0))
     return;
+  IRBuilder<> builder(&shuffle);
   auto getOperand = [&](unsigned index) {
     Value *operand = shuffle.getOperand(index);
     if (auto *constant = dyn_cast<Constant>(operand))
       if (Constant *splat = constant->getSplatValue(/*AllowPoison=*/true))
-        operand = builder.CreateVectorSplat(kLanes, splat);
+        operand = builder.CreateVectorSplat(lanes, splat);
     return builder.CreateBitCast(operand, VectorType::getInteger(floats));
   };
-  Value *low = getOperand(*first / kLanes),
-        *high = getOperand(1 - *first / kLanes);
+  Value *low = getOperand(*first / lanes),
+        *high = getOperand(1 - *first / lanes);
   Value *rotated = builder.CreateShuffleVector(
-      low, high, createSequentialMask(*first % kLanes, kLanes, 0));
-  auto *doubles = FixedVectorType::get(builder.getDoubleTy(), kLanes / 2);
+      low, high, createSequentialMask(*first % lanes, lanes, 0));
+  auto *doubles = FixedVectorType::get(builder.getDoubleTy(), lanes / 2);
   shuffle.replaceAllUsesWith(builder.CreateBitCast(
       builder.CreateArithmeticFence(builder.CreateBitCast(rotated, doubles),
                                     doubles),
@@ -159,18 +160,22 @@ static void fenceMaskedLoad(Instruction &load) {
 
 void mlir::pool::rewriteX86AfterOptimizing(llvm::Module &module,
                                            const MCSubtargetInfo &cpu) {
-  if (!cpu.checkFeatures("+avx512f") || cpu.checkFeatures("+soft-float"))
+  if (!cpu.checkFeatures("+ssse3") || cpu.checkFeatures("+soft-float"))
     return;
+  bool hasMasks = cpu.checkFeatures("+avx512f");
   for (Function &function : module) {
     if (cpu.getCPU() == "znver4")
       for_each(function, useIdlePipes);
     for (Instruction &instruction :
-         make_early_inc_range(instructions(function)))
+         make_early_inc_range(instructions(function))) {
       if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
         rotateAsIntegers(*shuffle);
+      else if (!hasMasks)
+        continue;
       else if (match(&instruction, m_Intrinsic<Intrinsic::masked_load>()))
         fenceMaskedLoad(instruction);
       else if (match(&instruction, m_Intrinsic<Intrinsic::masked_store>()))
         unmaskOneLane(instruction);
+    }
   }
 }

@@ -35,6 +35,9 @@ func.func @root(%x: tensor<1x9x9x64xf32>) -> tensor<1x9x9x64xf32> {
 
 // REDEFINE: %{name} = grey
 // RUN: %{check} --check-prefix=GREY
+// RUN: pool-compile %s --entry grey --target x86_64-linux-gnu --cpu haswell \
+// RUN:   -o %t.o && llvm-objdump -d %t.o | FileCheck %s --check-prefix=AVX2
+// AVX2: vpalignr {{.*}}%ymm
 // GREY-DAG: valignd
 // GREY-DAG: vfmadd
 // GREY-DAG: prefetcht1

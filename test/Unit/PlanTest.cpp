@@ -77,6 +77,33 @@ TEST(Plan, CrowdedPixelsAreWalkedInBursts) {
   EXPECT_EQ(chooseForImage(272, 5).schedule, Schedule::Slide);
 }
 
+TEST(Plan, FewRegistersLeaveMoreToTilesAndLines) {
+  PlanOptions options = getOptions(32);
+  options.target.registers = 16;
+  Plan tile = chooseForImage(256, 3, 1, options);
+  EXPECT_EQ(tile.schedule, Schedule::Tile);
+  EXPECT_EQ(tile.columns, 1);
+  EXPECT_EQ(chooseForImage(272, 5, 1, options).schedule, Schedule::Line);
+  EXPECT_EQ(chooseForImage(64, 3, 2, options).channelBlock, 64);
+}
+
+TEST(Plan, AStrideMakesAWindowCountAsSmall) {
+  EXPECT_EQ(chooseForImage(768, 5, 1).schedule, Schedule::Line);
+  EXPECT_EQ(chooseForImage(768, 5, 3).schedule, Schedule::Slide);
+}
+
+TEST(Plan, BlocksOfChannelsShareNoCacheLine) {
+  for (int64_t vectorBytes : {16, 32})
+    for (int64_t channels : {48, 160, 208, 672})
+      for (int64_t size : {7, 11, 41, 200})
+        EXPECT_EQ(chooseForImage(channels, size, size == 200 ? size : 1,
+                                 getOptions(vectorBytes))
+                          .channelBlock %
+                      16,
+                  0)
+            << channels << " channels, size " << size;
+}
+
 TEST(Plan, LargeWindowsTakeASmallImageWhole) {
   Plan plan = choose({kept(1), same(19, 13), same(17, 13), kept(64)});
   EXPECT_TRUE(plan.omitsPadding);

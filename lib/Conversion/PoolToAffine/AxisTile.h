@@ -58,6 +58,7 @@ public:
   Partials slide(int64_t width, function_ref<Partial(Index offset)> read);
 
   Counts getCounts(int64_t output);
+  Index getLastOffset() { return findCell(axis.getCells(outputs) - 1).offset; }
 
 private:
   class Slider;

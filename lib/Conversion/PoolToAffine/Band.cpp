@@ -102,12 +102,25 @@ void Band::prefetchRows(Index offset) {
       kernel.prefetchInputs(first + tap * deep.dilation * plane + cell * row);
 }
 
+Partial Band::reduceDepth(Index offset, Lanes lanes) {
+  return depthTile.slide(lanes.width, [&](Index plane) {
+    return kernel.read(inputOffset + plane + offset, lanes);
+  })[0];
+}
+
 Partials Band::reduceRows(Index offset, Lanes lanes) {
   if (nest.prefetches)
     prefetchRows(offset);
+  return rowTile.slide(
+      lanes.width, [&](Index row) { return reduceDepth(row + offset, lanes); });
+}
+
+Partials Band::reduceColumn(AxisTile &column, Index channel, Lanes lanes) {
+  if (nest.prefetches)
+    prefetchRows(column.getLastOffset() + channel);
   return rowTile.slide(lanes.width, [&](Index row) {
-    return depthTile.slide(lanes.width, [&](Index plane) {
-      return kernel.read(inputOffset + plane + row + offset, lanes);
+    return column.slide(lanes.width, [&](Index pixel) {
+      return reduceDepth(row + pixel + channel, lanes);
     })[0];
   });
 }

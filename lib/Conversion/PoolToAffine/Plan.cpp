@@ -28,6 +28,15 @@ int64_t pool::getChannelWidth(int64_t channels, int64_t full,
                          : llvm::bit_floor<uint64_t>(channels);
 }
 
+int64_t pool::getBlockVectors(int64_t channels, int64_t width, int64_t limit,
+                              const PlanOptions &options) {
+  int64_t line = kCacheLineBytes / options.elementBytes;
+  int64_t unit = std::max<int64_t>(line / width, 1);
+  if (limit < unit || channels % line != 0)
+    unit = 1;
+  return balance(llvm::divideCeil(channels, unit * width), limit / unit) * unit;
+}
+
 /// The buffer stays within L1, unless that would spend too much on the columns
 /// that neighbouring lines share.
 std::optional<Plan> pool::completeLinePlan(Plan plan, const SlidingNest &nest,
@@ -114,9 +123,12 @@ static void planReduction(const Nest &nest, const PlanOptions &options,
     if (std::optional<Plan> plan = planAlongWindows(nest, *channels, options))
       return plans.push_back(*plan);
     int64_t width = getChannelWidth(*channels, full, target);
-    return add(
-        width,
-        balance(llvm::divideCeil(*channels, width), target.registers / 4), 0);
+    // Long runs of channels keep the loads in the order of their addresses.
+    int64_t accumulators = std::min<int64_t>(target.registers * 3 / 4, 12);
+    if (*channels > accumulators * width)
+      accumulators = accumulators * 2 / 3;
+    return add(width, getBlockVectors(*channels, width, accumulators, options),
+               0);
   }
   // Behind a sliding plan, only tiny images and odd channels are left.
   if (plans.empty()) {

@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace mlir::pool;
 
-/// Where pixels crowd, memory is fast only for this many bytes in a row.
+/// Memory is fast in runs of so many bytes, however pixels crowd.
 constexpr int64_t kBurstBytes = 256;
 
 namespace {
@@ -26,9 +26,14 @@ struct ChannelPlanner {
   bool hasManyRegisters = registers >= 32;
   bool isForced = options.forced.has_value();
   int64_t size = std::max(rows.window.size, columns.window.size);
+  /// Whether a cell lies in at most three windows along each axis.
+  bool hasLittleOverlap = std::max(getOverlap(rows), getOverlap(columns)) <= 3;
+  bool isStrided = columns.window.stride > 1;
+  bool isWidened = options.elementBytes < options.accumulatorBytes;
   int64_t width =
       getChannelWidth(channels.count, options.getLanes(), options.target);
   int64_t vectorBytes = width * options.accumulatorBytes;
+  int64_t readBytes = width * options.elementBytes;
   int64_t pixelVectors = llvm::divideCeil(channels.count, width);
   int64_t pixelBytes = channels.count * options.elementBytes;
   /// The sets of an L1 cache repeat with each page, so one channel of all
@@ -37,9 +42,13 @@ struct ChannelPlanner {
   int64_t crowding = std::gcd(pixelBytes, kPageBytes);
   bool isCrowded = crowding >= kCrowdedBytes;
 
+  /// The block of channels that spreads over a quarter of the sets.
+  int64_t spreadBytes = std::min(crowding / 4, 2 * kBurstBytes);
+
   Plan start(Schedule schedule, int64_t vectors) const {
     Plan plan{schedule, LaneAxis::Channels, width};
-    plan.channelBlock = balance(pixelVectors, vectors) * width;
+    plan.channelBlock =
+        getBlockVectors(channels.count, width, vectors, options) * width;
     return plan;
   }
 
@@ -49,11 +58,20 @@ struct ChannelPlanner {
     return pixels && *pixels * pixelBytes % kPageBytes == 0;
   }
 
+  /// Only a walk gives the last few channels of a small pixel a narrow vector.
+  bool needsNarrowVector() const {
+    return size <= 5 && channels.count % width != 0 && channels.count > width &&
+           pixelVectors <= (size > 3 && hasManyRegisters ? 3 : 4);
+  }
+
+  bool prefersTile() const;
+  bool prefersLine() const;
   std::optional<Plan> planScan() const;
   int64_t getSlidingVectors() const;
   int64_t getMaxSlidingRows(int64_t vectors) const;
   std::optional<Plan> planSlide() const;
   std::optional<Plan> planTile() const;
+  int64_t getLineBlockBytes() const;
   std::optional<Plan> planWholeImage() const;
   std::optional<Plan> planLine() const;
 };
@@ -63,8 +81,10 @@ std::optional<Plan> ChannelPlanner::planScan() const {
   // Lower windows are faster with a line buffer, and higher ones would make the
   // sums too long.
   constexpr int64_t kMaxHeight = 128;
-  int64_t minHeight = !doRowsCollide() ? 20 : isCrowded ? 12 : 8;
   const WindowAxis &window = rows.window;
+  // On a low image, most of a scan's rows would only lead in.
+  bool isLow = cap(rows.output, 3 * window.size) < 3 * window.size;
+  int64_t minHeight = !doRowsCollide() || isLow ? 20 : isCrowded ? 12 : 8;
   if (window.stride > 1 || window.dilation > 1 || window.size > kMaxHeight ||
       window.size < (isForced ? 2 : minHeight) ||
       (!isForced && planWholeImage()))
@@ -87,37 +107,53 @@ std::optional<Plan> ChannelPlanner::planScan() const {
   return plan;
 }
 
-/// Returns the vectors that a walk takes along, or zero if others do better.
-int64_t ChannelPlanner::getSlidingVectors() const {
-  // Only a walk gives the last few channels a narrow vector.
-  if (size <= 5 && channels.count % width != 0 && channels.count > width &&
-      pixelVectors <= (size > 3 && hasManyRegisters ? 3 : 4))
-    return pixelVectors;
-  // Larger windows leave too few registers for bursts.
-  if (size > 3 && !isForced && (isCrowded || (size > 5 && !hasManyRegisters)))
-    return 0;
+/// A tile reads memory in the order of its addresses, but more than once. That
+/// is best while the pixels that it shares with the last tile are still in L1.
+bool ChannelPlanner::prefersTile() const {
+  if (nest.depth.window.size > 1 || needsNarrowVector() ||
+      (!hasManyRegisters &&
+       (pixelBytes <= kCacheLineBytes || !channels.isExact)))
+    return false;
   if (size > 3)
-    return hasManyRegisters ? 1 : 2;
+    return size <= 5 && !hasManyRegisters && !hasLittleOverlap &&
+           options.accumulatorBytes == 1 && crowding < kBurstBytes;
+  if (options.elementBytes < 4 || isWidened)
+    return false;
+  if (hasManyRegisters)
+    return isStrided ? pixelBytes < kCrowdedBytes
+                     : 2 * pixelBytes <= kCrowdedBytes;
+  if (isStrided)
+    return pixelBytes > kBurstBytes && pixelBytes <= kCrowdedBytes;
+  return pixelBytes <= (size == 2 ? 2 : 1) * kCrowdedBytes;
+}
 
-  int64_t readBytes = width * options.elementBytes;
-  if (isCrowded)
-    return crowding > kCrowdedBytes
-               ? std::max<int64_t>(kBurstBytes / readBytes, 4)
-               : 4;
-  if (nest.depth.window.size > 1)
-    return 2;
-  // A tile finds the small pixels that it shares with the last one still in L1.
-  bool prefersTile =
-      !isForced && 2 * pixelBytes <= kCrowdedBytes && options.elementBytes >= 4;
-  if (columns.window.stride > 1)
-    return prefersTile && hasManyRegisters ? 0 : 4;
-  if (prefersTile)
-    return 0;
+/// Larger windows leave a walk too few registers for its rows and its block.
+bool ChannelPlanner::prefersLine() const {
+  if (hasLittleOverlap)
+    return size > 3 && crowding > kCrowdedBytes;
+  if (!hasManyRegisters)
+    return size > 5 || (pixelBytes > kCacheLineBytes && !prefersTile() &&
+                        !needsNarrowVector());
+  return isCrowded || (size > 5 && options.accumulatorBytes >= 4);
+}
+
+int64_t ChannelPlanner::getSlidingVectors() const {
+  // A whole pixel makes each row one stream, which is worth a few spills.
+  if (needsNarrowVector() || (hasLittleOverlap && isStrided &&
+                              pixelVectors * vectorBytes <= kBurstBytes))
+    return pixelVectors;
+
+  int64_t spread =
+      std::min(spreadBytes / readBytes, 2 * kBurstBytes / vectorBytes);
+  if (!hasLittleOverlap)
+    return std::clamp<int64_t>(spread, hasManyRegisters ? 1 : 2, 2);
+  if (isStrided && nest.depth.window.size == 1)
+    return std::max<int64_t>(spread, 4);
   // With room in the sets, the registers are better spent on rows.
-  bool hasRoom = 4 * crowding <= kCrowdedBytes && !doRowsCollide();
-  return hasRoom && readBytes >= kCacheLineBytes && !rows.output.isDynamic()
-             ? 1
-             : 2;
+  bool hasRoom = spread <= 1 && !doRowsCollide() &&
+                 readBytes >= kCacheLineBytes && !rows.output.isDynamic() &&
+                 nest.depth.window.size == 1;
+  return std::max<int64_t>(spread, hasRoom ? 1 : 2);
 }
 
 /// Each band reads the rows that it shares with the last one again, so bands
@@ -132,49 +168,77 @@ int64_t ChannelPlanner::getMaxSlidingRows(int64_t vectors) const {
 }
 
 std::optional<Plan> ChannelPlanner::planSlide() const {
-  int64_t open = getOverlap(columns) - 1, vectors = getSlidingVectors();
+  int64_t open = getOverlap(columns) - 1;
   if (size > 7 || nest.depth.window.size > kMaxTiledDepth || open == 0 ||
-      vectors == 0 || (rows.kind == Axis::Kept && !isForced))
+      (!isForced &&
+       (rows.kind == Axis::Kept || prefersTile() || prefersLine())))
     return std::nullopt;
 
-  Plan plan = start(Schedule::Slide, vectors);
-  vectors = plan.channelBlock / width;
-  int64_t fitting = registers * 3 / 4 / (open * vectors);
+  Plan plan = start(Schedule::Slide, getSlidingVectors());
+  int64_t vectors = plan.channelBlock / width;
+  // Widening and narrowing take registers of their own.
+  int64_t fitting =
+      (registers - (isWidened ? 8 : registers / 4)) / (open * vectors);
   if (getOverlap(rows) > 1)
     plan.rows =
         balance(rows.output,
                 std::clamp<int64_t>(fitting, 2, getMaxSlidingRows(vectors)));
   // Two windows at a time share the sum of their new cells. That takes more
-  // registers, which bursts need more.
-  if (columns.window.stride == 1 &&
-      (plan.rows < fitting || !isCrowded || !hasManyRegisters))
+  // registers, which bursts and large windows need more.
+  if (!isStrided && open > 1 &&
+      (hasManyRegisters ? plan.rows < fitting || !isCrowded
+                        : hasLittleOverlap || options.accumulatorBytes == 1))
     plan.columns = cap(columns.output, 2);
   // Without truncating stores, two vectors are narrowed together.
-  if (options.elementBytes < options.accumulatorBytes &&
-      !options.target.hasMasks &&
+  if (isWidened && !options.target.hasMasks &&
       std::min(plan.channelBlock, channels.count) >= 2 * width)
     plan.width *= 2;
   return plan;
 }
 
 std::optional<Plan> ChannelPlanner::planTile() const {
-  bool thrashes = isCrowded && size > 3 && getOverlap(rows) > 2;
+  bool overlaps = getOverlap(rows) > 1 || getOverlap(columns) > 1;
   if (nest.depth.window.size > kMaxTiledDepth ||
-      (isForced ? size > 8 : size > 5 || thrashes))
+      (isForced ? size > 8
+                : size > 5 ||
+                      (overlaps && rows.kind != Axis::Kept && prefersLine())))
     return std::nullopt;
 
   Plan plan = start(Schedule::Tile, 1);
   // A stride multiplies the rows that a tile reads at once.
-  int64_t height = rows.window.stride == 1               ? 4
-                   : size > 3 || rows.output.isDynamic() ? 2
-                   : doRowsCollide()                     ? 3
-                                                         : 4;
+  int64_t height = rows.window.stride == 1                ? 4
+                   : size > 3 || rows.output.isDynamic()  ? 2
+                   : doRowsCollide() || !hasManyRegisters ? 3
+                                                          : 4;
   if (getOverlap(rows) > 1)
     plan.rows = balance(rows.output, height);
-  if (getOverlap(columns) > 1)
-    plan.columns = balance(columns.output,
-                           getOverlap(columns) > 2 && hasManyRegisters ? 4 : 2);
+  // With one column, each row stays one stream even of large pixels.
+  int64_t overlap = getOverlap(columns);
+  bool isOneColumn =
+      overlap <= 3 && plan.rows > 1 &&
+      (hasManyRegisters ? 2 * pixelBytes > kCrowdedBytes
+                        : 2 * pixelBytes >= kCrowdedBytes || overlap == 2);
+  if (overlap > 1 && !isOneColumn)
+    plan.columns =
+        balance(columns.output, overlap > (hasManyRegisters ? 2 : 3) ? 4 : 2);
   return plan;
+}
+
+int64_t ChannelPlanner::getLineBlockBytes() const {
+  // Any other block of such a pixel would split cache lines.
+  if (pixelBytes % kCacheLineBytes != 0 && pixelBytes <= kBurstBytes)
+    return pixelVectors * vectorBytes;
+  // Half a burst leaves room in L1 for a longer line.
+  if (crowding == kCrowdedBytes && channels.isExact &&
+      !columns.output.isDynamic())
+    return kBurstBytes / 2;
+  if (isCrowded)
+    return kBurstBytes;
+  constexpr int64_t kTypicalColumns = 64;
+  int64_t cells = getGroupSize(rows, options.target) *
+                  columns.getCells(cap(columns.output, kTypicalColumns));
+  return std::clamp(std::max(kLineBytes / cells, spreadBytes), kCacheLineBytes,
+                    kBurstBytes / 2);
 }
 
 /// Much of a large window on a small image is padding. Unrolled whole, the axes
@@ -186,8 +250,9 @@ std::optional<Plan> ChannelPlanner::planWholeImage() const {
     if (getOverlap(axis) < kMinOverlap ||
         cap(max(axis.input, axis.output), maxCells + 1) > maxCells)
       return std::nullopt;
-  Plan plan = start(Schedule::Line,
-                    (isCrowded ? 2 : 1) * kCacheLineBytes / vectorBytes);
+  int64_t blockBytes = hasManyRegisters ? (isCrowded ? 2 : 1) * kCacheLineBytes
+                                        : getLineBlockBytes();
+  Plan plan = start(Schedule::Line, blockBytes / vectorBytes);
   plan.omitsPadding = true;
   plan.rows = *rows.output.getConstant();
   plan.columns = plan.lineColumns = *columns.output.getConstant();
@@ -205,22 +270,12 @@ std::optional<Plan> ChannelPlanner::planLine() const {
     return std::nullopt;
   if (std::optional<Plan> plan = planWholeImage())
     return plan;
-  // Blocks of at least a cache line, and more where whole rows stay in L1.
-  constexpr int64_t kTypicalColumns = 64;
-  int64_t rowBytes = getGroupSize(rows, options.target) * vectorBytes *
-                     columns.getCells(cap(columns.output, kTypicalColumns));
-  // Four sets take the stores of half a burst, and of two groups at a time.
-  bool hasFourSets = channels.isExact && crowding == kCrowdedBytes &&
-                     !columns.output.isDynamic();
-  int64_t burstBytes = hasFourSets ? kBurstBytes / 2
-                       : isCrowded ? kBurstBytes
-                                   : kCacheLineBytes;
-  Plan plan =
-      start(Schedule::Line, std::max(burstBytes / vectorBytes,
-                                     hasFourSets ? 0 : kLineBytes / rowBytes));
+  Plan plan = start(Schedule::Line, getLineBlockBytes() / vectorBytes);
   if (getOverlap(columns) > 1)
     plan.columns = getGroupSize(columns, options.target);
-  if (hasFourSets && plan.columns <= 4 && getOverlap(columns) > 1)
+  // With four sets or more, the stores of two groups have room.
+  if (plan.columns <= 4 && getOverlap(columns) > 3 && channels.isExact &&
+      crowding <= kCrowdedBytes && !columns.output.isDynamic())
     plan.columns = balance(columns.output, 10);
   if (std::optional<Plan> complete = completeLinePlan(plan, nest, options))
     return complete;

@@ -9,9 +9,6 @@
 using namespace mlir;
 using namespace mlir::pool;
 
-/// The input vectors of a block, without those that only its last windows read.
-constexpr int64_t kBlockVectors = 4;
-
 /// Returns the columns of a block that reads about `vectors` of `width`. With a
 /// stride its results are whole periods, so that one set of shuffles serves.
 static int64_t getBlockColumns(const Axis &columns, int64_t channels,
@@ -170,7 +167,11 @@ SmallVector<Plan> pool::planAlongRows(const SlidingNest &nest, int64_t channels,
   };
 
   bool isLong = !isTiled && window.size * channels > 2 * lanes;
-  add(lanes, isLong ? 2 * kBlockVectors : kBlockVectors);
+  // The next block reads the cells of this one's last windows again.
+  add(lanes,
+      isLong || (!options.target.hasMasks && !nest.columns.input.isDynamic())
+          ? 8
+          : 4);
   // Rows of unknown length may be too short for those blocks.
   if (nest.columns.input.isDynamic())
     for (int64_t width : {lanes, lanes / 2, lanes / 4})

@@ -45,6 +45,11 @@ std::optional<Plan> completeLinePlan(Plan plan, const SlidingNest &nest,
 int64_t getChannelWidth(int64_t channels, int64_t full,
                         const VectorTarget &target);
 
+/// Returns the vectors of `width` in a block of `channels`, up to `limit`.
+/// Where it can, one block shares no cache line with the next.
+int64_t getBlockVectors(int64_t channels, int64_t width, int64_t limit,
+                        const PlanOptions &options);
+
 /// Returns how many windows a cell lies in, as far as that saves work.
 inline int64_t getOverlap(const Axis &axis) {
   if (axis.window.dilation > 1)
@@ -68,7 +73,10 @@ inline int64_t cap(Index total, int64_t limit) {
 
 /// Returns the size of a group of windows on `axis` that share their work.
 inline int64_t getGroupSize(const Axis &axis, const VectorTarget &target) {
-  int64_t limit = target.registers / (axis.output.isDynamic() ? 4 : 2);
+  // Spilling a few vectors costs less than sharing less.
+  int64_t limit = axis.output.isDynamic()
+                      ? target.registers / 4
+                      : std::min<int64_t>(target.registers * 3 / 4, 16);
   return balance(axis.output, std::clamp<int64_t>(getOverlap(axis) - 1, 4,
                                                   std::max<int64_t>(limit, 4)));
 }

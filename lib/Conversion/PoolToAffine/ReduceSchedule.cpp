@@ -11,8 +11,6 @@
 using namespace mlir;
 using namespace mlir::pool;
 
-constexpr int64_t kMaxUnrolledVectors = 4;
-
 namespace {
 /// The window of one output pixel.
 class PixelWindow {
@@ -207,9 +205,10 @@ static void emitAlongWindows(Kernel &kernel, const Nest &nest, const Plan &plan,
   Index pixels = nest.getOutputPixels();
   bool hasWholeGroups = group == 1 || (pixels % group).is(0);
   const Axis &last = nest.axes.back();
+  int64_t maxUnrolled = std::clamp<int64_t>(64 / group, 4, 8);
   bool isShort =
       nest.axes.size() == 2 && last.isWhole() && !last.input.isDynamic() &&
-      *last.input.getConstant() * channels <= kMaxUnrolledVectors * plan.width;
+      *last.input.getConstant() * channels <= maxUnrolled * plan.width;
   GroupCounts counts(kernel, nest, plan);
 
   auto emitGroup = [&](ArrayRef<Index>, Index first) {

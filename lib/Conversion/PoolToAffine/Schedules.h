@@ -52,6 +52,10 @@ public:
   /// Returns, for each row, its windows' combination at an `offset` of a row.
   Partials reduceRows(Index offset, Lanes lanes);
 
+  /// Does the same for the one window of `column`. Each input row is reduced
+  /// over that first, which shares more work than a band's columns could.
+  Partials reduceColumn(AxisTile &column, Index channel, Lanes lanes);
+
   /// Writes results at an `offset` of a `row`, given their counts along it.
   void write(Index row, Index offset, Lanes lanes, Partial partial,
              Counts columnCounts);
@@ -59,6 +63,7 @@ public:
 private:
   Index getDistanceAhead(Index plane, Index band) const;
   void prefetchRows(Index offset);
+  Partial reduceDepth(Index offset, Lanes lanes);
 
   Kernel &kernel;
   const SlidingNest &nest;

@@ -18,20 +18,21 @@ static void emitChannelTile(Kernel &kernel, const SlidingNest &nest,
                             const Plan &plan, Band &band, const Axis &axis,
                             Index firstColumn) {
   AxisTile columns(kernel, axis, firstColumn, plan.columns, nest.channels);
-  auto emitVector = [&](Index channel, Lanes lanes) {
+  int64_t block = getChannelBlock(nest.channels, plan);
+  Lanes lanes(plan.width, block);
+  kernel.loops.forBlocks(nest.channels, block, [&](Index channel) {
+    auto write = [&](int64_t column, ArrayRef<Partial> results) {
+      Index offset =
+          firstColumn * nest.channels + channel + column * nest.channels;
+      for (auto [row, result] : llvm::enumerate(results))
+        band.write(row, offset, lanes, result, columns.getCounts(column));
+    };
+    if (plan.columns == 1 && plan.rows > 1 && axis.window.stride == 1)
+      return write(0, band.reduceColumn(columns, channel, lanes));
     columns.slide(
         band.getRows(), lanes.width,
         [&](Index pixel) { return band.reduceRows(pixel + channel, lanes); },
-        [&](int64_t column, ArrayRef<Partial> results) {
-          Index offset =
-              firstColumn * nest.channels + channel + column * nest.channels;
-          for (auto [row, result] : llvm::enumerate(results))
-            band.write(row, offset, lanes, result, columns.getCounts(column));
-        });
-  };
-  int64_t block = getChannelBlock(nest.channels, plan);
-  kernel.loops.forBlocks(nest.channels, block, [&](Index first) {
-    emitVector(first, {plan.width, block});
+        write);
   });
 }
 

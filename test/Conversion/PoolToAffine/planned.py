@@ -26,6 +26,10 @@ small = [
         ((1, 7, 13, 256), 5),
         ((1, 5, 6, 512), 3),
         ((1, 23, 9, 144), 3),
+        ((1, 14, 11, 256), 5, "same", 3),
+        # Pixels that are taken whole, the last channels in a narrow vector.
+        ((1, 13, 9, 58), 3, "same", 2),
+        ((1, 9, 14, 58), 5),
         # An image that is unrolled whole, with windows that are all padding.
         ((1, 11, 13, 32), 9, "[[10, 3], [2, 10]]"),
         # A narrow tile for the end of a row.
@@ -53,3 +57,7 @@ for dynamic in ((), (0, 1, 2)):
     ((y,),) = run_ops([op])
     wanted = op.x.reshape(5, 64, 2, 64, 2, 64).max(axis=(2, 4))
     np.testing.assert_array_equal(y, wanted)
+op = layer("max", (1, 96, 96, 256), 2, "valid")
+((y,),) = run_ops([op])
+wanted = np.lib.stride_tricks.sliding_window_view(op.x, (2, 2), (1, 2)).max((4, 5))
+np.testing.assert_array_equal(y, wanted)
