@@ -111,6 +111,19 @@ static void useIdlePipes(BasicBlock &block) {
   }
 }
 
+/// Where a maximum replaces one of its operands in memory, LLVM stores only the
+/// lanes that change. With AVX such a masked store is many times slower.
+static void keepStoreWhole(StoreInst &store) {
+  auto *select = dyn_cast<SelectInst>(store.getValueOperand());
+  auto isReplaced = [&](Value *operand) {
+    return match(operand, m_Load(m_Specific(store.getPointerOperand())));
+  };
+  if (select && select->getType()->isFPOrFPVectorTy() &&
+      any_of(select->operands(), isReplaced))
+    store.setOperand(0, IRBuilder<>(&store).CreateArithmeticFence(
+                            select, select->getType()));
+}
+
 /// Returns the lane that `mask` selects, if it is a constant that selects one.
 static std::optional<unsigned> getOnlyLane(Value *mask) {
   auto *constant = dyn_cast<Constant>(mask);
@@ -170,11 +183,13 @@ void mlir::pool::rewriteX86AfterOptimizing(llvm::Module &module,
          make_early_inc_range(instructions(function))) {
       if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
         rotateAsIntegers(*shuffle);
-      else if (!hasMasks)
-        continue;
-      else if (match(&instruction, m_Intrinsic<Intrinsic::masked_load>()))
+      else if (auto *store = dyn_cast<StoreInst>(&instruction))
+        keepStoreWhole(*store);
+      else if (hasMasks &&
+               match(&instruction, m_Intrinsic<Intrinsic::masked_load>()))
         fenceMaskedLoad(instruction);
-      else if (match(&instruction, m_Intrinsic<Intrinsic::masked_store>()))
+      else if (hasMasks &&
+               match(&instruction, m_Intrinsic<Intrinsic::masked_store>()))
         unmaskOneLane(instruction);
     }
   }

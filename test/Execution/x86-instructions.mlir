@@ -33,6 +33,17 @@ func.func @root(%x: tensor<1x9x9x64xf32>) -> tensor<1x9x9x64xf32> {
   return %z : tensor<1x9x9x64xf32>
 }
 
+// A maximum that replaces an operand is no masked store.
+// RUN: pool-compile %s --entry tall --target x86_64-linux-gnu --cpu haswell \
+// RUN:   -o %t.o && llvm-objdump -d %t.o \
+// RUN:   | FileCheck %s --check-prefix=TALL --implicit-check-not=vmaskmov
+// TALL: vmaxps
+func.func @tall(%x: tensor<1x99x99x32xf32>) -> tensor<1x99x99x32xf32> {
+  %y = pool.max %x window<size = [31, 31], padding = same> ignore_nan
+      : tensor<1x99x99x32xf32> -> tensor<1x99x99x32xf32>
+  return %y : tensor<1x99x99x32xf32>
+}
+
 // REDEFINE: %{name} = grey
 // RUN: %{check} --check-prefix=GREY
 // RUN: pool-compile %s --entry grey --target x86_64-linux-gnu --cpu haswell \

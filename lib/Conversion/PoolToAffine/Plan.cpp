@@ -136,9 +136,9 @@ static void planReduction(const Nest &nest, const PlanOptions &options,
     add(full, 2, 2 * full);
     if (std::optional<Plan> plan = planAlongWindows(nest, 1, options))
       plans.push_back(*plan);
-    if (!target.hasMasks)
-      add(full, 1, full);
   }
+  if (!target.hasMasks)
+    add(full, 1, full);
   add(full, 1, 0);
 }
 

@@ -110,31 +110,37 @@ std::optional<Plan> ChannelPlanner::planScan() const {
 /// A tile reads memory in the order of its addresses, but more than once. That
 /// is best while the pixels that it shares with the last tile are still in L1.
 bool ChannelPlanner::prefersTile() const {
-  if (nest.depth.window.size > 1 || needsNarrowVector() ||
-      (!hasManyRegisters &&
-       (pixelBytes <= kCacheLineBytes || !channels.isExact)))
+  if (nest.depth.window.size > 1 || needsNarrowVector())
+    return false;
+  bool isWide = options.elementBytes >= 4 && !isWidened;
+  if (hasManyRegisters)
+    return size <= 3 && isWide &&
+           (isStrided ? pixelBytes < kCrowdedBytes
+                      : 2 * pixelBytes <= kCrowdedBytes);
+  // A walk could take only as many of dynamic channels as there must be.
+  if (!channels.isExact)
+    return size <= 5 && !isCrowded;
+  if (pixelBytes <= (isStrided ? kBurstBytes : kCacheLineBytes))
     return false;
   if (size > 3)
-    return size <= 5 && !hasManyRegisters && !hasLittleOverlap &&
-           options.accumulatorBytes == 1 && crowding < kBurstBytes;
-  if (options.elementBytes < 4 || isWidened)
-    return false;
-  if (hasManyRegisters)
-    return isStrided ? pixelBytes < kCrowdedBytes
-                     : 2 * pixelBytes <= kCrowdedBytes;
-  if (isStrided)
-    return pixelBytes > kBurstBytes && pixelBytes <= kCrowdedBytes;
-  return pixelBytes <= (size == 2 ? 2 : 1) * kCrowdedBytes;
+    return size <= 5 && !hasLittleOverlap && options.accumulatorBytes == 1 &&
+           crowding < kBurstBytes;
+  return isWide && pixelBytes <= (size == 2 ? 2 : 1) * kCrowdedBytes;
 }
 
-/// Larger windows leave a walk too few registers for its rows and its block.
+/// Large windows and bursts leave a walk too few registers for its rows.
 bool ChannelPlanner::prefersLine() const {
-  if (hasLittleOverlap)
-    return size > 3 && crowding > kCrowdedBytes;
-  if (!hasManyRegisters)
-    return size > 5 || (pixelBytes > kCacheLineBytes && !prefersTile() &&
-                        !needsNarrowVector());
-  return isCrowded || (size > 5 && options.accumulatorBytes >= 4);
+  if (prefersTile() || needsNarrowVector())
+    return false;
+  if (hasLittleOverlap && size > 3)
+    return crowding > kCrowdedBytes;
+  if (hasManyRegisters)
+    return size > 3 &&
+           (isCrowded || (size > 5 && options.accumulatorBytes >= 4));
+  if (size == 3)
+    return isCrowded && !isStrided && !isWidened &&
+           nest.depth.window.size == 1 && !rows.output.isDynamic();
+  return size > 5 || (size > 3 && pixelBytes > kCacheLineBytes);
 }
 
 int64_t ChannelPlanner::getSlidingVectors() const {
@@ -143,16 +149,18 @@ int64_t ChannelPlanner::getSlidingVectors() const {
                               pixelVectors * vectorBytes <= kBurstBytes))
     return pixelVectors;
 
+  // Dynamic sizes have more versions of the code.
   int64_t spread =
-      std::min(spreadBytes / readBytes, 2 * kBurstBytes / vectorBytes);
+      std::min(spreadBytes / readBytes,
+               (rows.output.isDynamic() ? 1 : 2) * kBurstBytes / vectorBytes);
   if (!hasLittleOverlap)
     return std::clamp<int64_t>(spread, hasManyRegisters ? 1 : 2, 2);
-  if (isStrided && nest.depth.window.size == 1)
+  bool isDeep = nest.depth.window.size > 1;
+  if (isStrided && !isDeep)
     return std::max<int64_t>(spread, 4);
   // With room in the sets, the registers are better spent on rows.
-  bool hasRoom = spread <= 1 && !doRowsCollide() &&
-                 readBytes >= kCacheLineBytes && !rows.output.isDynamic() &&
-                 nest.depth.window.size == 1;
+  bool hasRoom = !doRowsCollide() && readBytes >= kCacheLineBytes &&
+                 !rows.output.isDynamic() && !isDeep;
   return std::max<int64_t>(spread, hasRoom ? 1 : 2);
 }
 
@@ -230,10 +238,10 @@ int64_t ChannelPlanner::getLineBlockBytes() const {
     return pixelVectors * vectorBytes;
   // Half a burst leaves room in L1 for a longer line.
   if (crowding == kCrowdedBytes && channels.isExact &&
-      !columns.output.isDynamic())
+      (hasManyRegisters ? !columns.output.isDynamic() : doRowsCollide()))
     return kBurstBytes / 2;
   if (isCrowded)
-    return kBurstBytes;
+    return std::max(crowding / 8, kBurstBytes);
   constexpr int64_t kTypicalColumns = 64;
   int64_t cells = getGroupSize(rows, options.target) *
                   columns.getCells(cap(columns.output, kTypicalColumns));

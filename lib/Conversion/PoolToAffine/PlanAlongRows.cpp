@@ -168,10 +168,9 @@ SmallVector<Plan> pool::planAlongRows(const SlidingNest &nest, int64_t channels,
 
   bool isLong = !isTiled && window.size * channels > 2 * lanes;
   // The next block reads the cells of this one's last windows again.
-  add(lanes,
-      isLong || (!options.target.hasMasks && !nest.columns.input.isDynamic())
-          ? 8
-          : 4);
+  bool hasRoomInCode = !options.target.hasMasks && options.elementBytes >= 4 &&
+                       !nest.columns.input.isDynamic();
+  add(lanes, isLong || hasRoomInCode ? 8 : 4);
   // Rows of unknown length may be too short for those blocks.
   if (nest.columns.input.isDynamic())
     for (int64_t width : {lanes, lanes / 2, lanes / 4})
