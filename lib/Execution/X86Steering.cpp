@@ -68,6 +68,35 @@ static void rotateAsIntegers(ShuffleVectorInst &shuffle) {
   shuffle.eraseFromParent();
 }
 
+/// With AVX, LLVM takes every other float within the halves of two vectors, and
+/// then permutes the result across them, which is slow. Halves that are swapped
+/// beforehand serve both the even and the odd floats.
+static bool swapHalvesFirst(ShuffleVectorInst &shuffle) {
+  IRBuilder<> builder(&shuffle);
+  auto *floats = FixedVectorType::get(builder.getFloatTy(), 8);
+  unsigned phase = 0;
+  if (shuffle.getType() != floats || shuffle.changesLength() ||
+      shuffle.isSingleSource() ||
+      !ShuffleVectorInst::isDeInterleaveMaskOfFactor(shuffle.getShuffleMask(),
+                                                     2, phase))
+    return false;
+  auto join = [&](ArrayRef<int> halves) {
+    return builder.CreateArithmeticFence(
+        builder.CreateShuffleVector(shuffle.getOperand(0),
+                                    shuffle.getOperand(1), halves),
+        floats);
+  };
+  Value *low = join({0, 1, 2, 3, 8, 9, 10, 11});
+  Value *high = join({4, 5, 6, 7, 12, 13, 14, 15});
+  SmallVector<int> mask = {0, 2, 8, 10, 4, 6, 12, 14};
+  for (int &lane : mask)
+    lane += phase;
+  shuffle.replaceAllUsesWith(builder.CreateArithmeticFence(
+      builder.CreateShuffleVector(low, high, mask), floats));
+  shuffle.eraseFromParent();
+  return true;
+}
+
 /// On Zen 4, sums and maxima share two pipes, and one of those with shuffles,
 /// while the multipliers idle. They take some sums as products with 1, and some
 /// maxima as a comparison and a blend. A fence keeps LLVM from undoing either,
@@ -181,9 +210,10 @@ void mlir::pool::rewriteX86AfterOptimizing(llvm::Module &module,
       for_each(function, useIdlePipes);
     for (Instruction &instruction :
          make_early_inc_range(instructions(function))) {
-      if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
-        rotateAsIntegers(*shuffle);
-      else if (auto *store = dyn_cast<StoreInst>(&instruction))
+      if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction)) {
+        if (hasMasks || !swapHalvesFirst(*shuffle))
+          rotateAsIntegers(*shuffle);
+      } else if (auto *store = dyn_cast<StoreInst>(&instruction))
         keepStoreWhole(*store);
       else if (hasMasks &&
                match(&instruction, m_Intrinsic<Intrinsic::masked_load>()))

@@ -104,7 +104,7 @@ void Band::prefetchRows(Index offset) {
 
 Partial Band::reduceDepth(Index offset, Lanes lanes) {
   return depthTile.slide(lanes.width, [&](Index plane) {
-    return kernel.read(inputOffset + plane + offset, lanes);
+    return kernel.readInImage(inputOffset, plane + offset, lanes);
   })[0];
 }
 

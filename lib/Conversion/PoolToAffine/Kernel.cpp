@@ -120,20 +120,25 @@ SmallVector<Value> Kernel::inlineRegion(Region &region, ValueRange arguments,
 }
 
 Partial Kernel::read(Index offset, Lanes lanes, bool inRunType) {
+  Index position = op.getPosition().use_empty() ? 0 : offset % imageElements;
+  return readInImage(offset - position, position, lanes, inRunType);
+}
+
+Partial Kernel::readInImage(Index start, Index position, Lanes lanes,
+                            bool inRunType) {
   SmallVector<Value> arguments(ReduceWindowOp::kLeadingMapArguments);
-  if (BlockArgument position = op.getPosition(); !position.use_empty()) {
-    Type type = position.getType();
+  if (!op.getPosition().use_empty()) {
+    Type type = op.getPosition().getType();
     auto steps = llvm::map_to_vector(llvm::seq(lanes.width), [&](int64_t lane) {
       return APInt(type.getIntOrFloatBitWidth(), lane);
     });
     Index laneNumbers(math,
                       math.make<arith::ConstantOp>(DenseIntElementsAttr::get(
                           VectorType::get(lanes.width, type), steps)));
-    arguments[0] =
-        (laneNumbers + offset % imageElements).materialize(math, type);
+    arguments[0] = (laneNumbers + position).materialize(math, type);
   }
   for (Value input : op.getInputs())
-    arguments.push_back(load(values.lookup(input), offset, lanes));
+    arguments.push_back(load(values.lookup(input), start + position, lanes));
 
   if (inRunType && extension) {
     Value narrow =

@@ -48,6 +48,9 @@ public:
 
   /// Maps the input elements at `offset`, to the state or the run type.
   Partial read(Index offset, Lanes lanes, bool inRunType = false);
+  /// Does the same at a `position` of the image that begins at `start`.
+  Partial readInImage(Index start, Index position, Lanes lanes,
+                      bool inRunType = false);
 
   /// Finishes `partial` into the outputs at `offset`.
   void write(Index offset, Lanes lanes, Partial partial, Counts counts);

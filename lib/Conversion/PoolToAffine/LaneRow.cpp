@@ -135,6 +135,31 @@ LaneRow &LaneWindows::slideTapByTap(LaneRow &row, WindowAxis window,
   return combineTerms(terms, outputs);
 }
 
+/// Thins the row out once for each phase of the stride, which takes most of the
+/// shuffles. A window is then a few neighbours in those shorter rows.
+LaneRow &LaneWindows::slideByPhases(LaneRow &row, WindowAxis window,
+                                    int64_t outputs) {
+  int64_t stride = window.stride, padding = row.begin / channels;
+  int64_t pixels = row.end / channels - padding;
+  auto getPhase = [&](int64_t phase) {
+    return Term{&combineTerms({{&row, padding + phase, stride}},
+                              llvm::divideCeilSigned(pixels - phase, stride)),
+                0};
+  };
+  SmallVector<Term> phases = llvm::map_to_vector(llvm::seq(stride), getPhase);
+  LaneRow &whole = combineTerms(phases, llvm::divideCeilSigned(pixels, stride));
+
+  SmallVector<Term> terms;
+  for (int64_t tap = -padding, end = window.size - padding; tap < end;) {
+    int64_t phase = llvm::mod(tap, stride);
+    bool isWhole = phase == 0 && tap + stride <= end;
+    terms.push_back({isWhole ? &whole : phases[phase].row,
+                     llvm::divideFloorSigned(tap, stride)});
+    tap += isWhole ? stride : 1;
+  }
+  return combineTerms(terms, outputs);
+}
+
 /// Returns windows that are `radix` times as long as those of `row`, for a row
 /// of so many `cells`. Behind padding each is kept where it ends, and else
 /// where it starts, so that one of its parts needs no shuffle.
@@ -262,6 +287,8 @@ LaneRow &LaneWindows::slide(LaneRow &row, WindowAxis window, int64_t outputs) {
         slideTapByTap(row, {factor, factor}, (starts - 1 + size) / factor);
     return slide(merged, {size / factor, stride / factor}, outputs);
   }
+  if (stride > 1 && size > stride && size <= 4 * stride && !row.isCarried)
+    return slideByPhases(row, window, outputs);
   if (size <= std::max<int64_t>(stride == 1 ? 3 : 5, stride))
     return slideTapByTap(row, window, outputs);
   return thinOut(slideByDoubling(row, size, starts));

@@ -101,6 +101,7 @@ private:
   LaneRow &combineTerms(SmallVector<Term> terms, int64_t outputs,
                         int64_t firstOutput = 0);
   LaneRow &slideTapByTap(LaneRow &row, WindowAxis window, int64_t outputs);
+  LaneRow &slideByPhases(LaneRow &row, WindowAxis window, int64_t outputs);
   LaneRow &lengthen(LaneRow &row, int64_t length, int64_t radix, int64_t cells);
   LaneRow &slideByDoubling(LaneRow &row, int64_t size, int64_t outputs);
   LaneRow &slideInMemory(LaneRow &row, WindowAxis window, int64_t outputs);

@@ -61,7 +61,9 @@ struct ChannelPlanner {
   /// Only a walk gives the last few channels of a small pixel a narrow vector.
   bool needsNarrowVector() const {
     return size <= 5 && channels.count % width != 0 && channels.count > width &&
-           pixelVectors <= (size > 3 && hasManyRegisters ? 3 : 4);
+           pixelVectors <= (size <= 3          ? 4
+                            : hasManyRegisters ? 3
+                                               : 2);
   }
 
   bool prefersTile() const;
@@ -123,8 +125,9 @@ bool ChannelPlanner::prefersTile() const {
   if (pixelBytes <= (isStrided ? kBurstBytes : kCacheLineBytes))
     return false;
   if (size > 3)
-    return size <= 5 && !hasLittleOverlap && options.accumulatorBytes == 1 &&
-           crowding < kBurstBytes;
+    return size <= 5 && !hasLittleOverlap &&
+           (options.accumulatorBytes == 1 ? crowding : pixelBytes) <
+               kBurstBytes;
   return isWide && pixelBytes <= (size == 2 ? 2 : 1) * kCrowdedBytes;
 }
 
