@@ -28,7 +28,7 @@ private:
 
   /// Emit a group of outputs from the `first` of the line on.
   void slideAcrossChannels(const Axis &axis, Index row, Index first,
-                           Index firstChannel, int64_t channels);
+                           int64_t count, Index firstChannel, int64_t channels);
   void slideAlongRow(const Axis &axis, Index row, Index first);
 
   Kernel &kernel;
@@ -89,15 +89,16 @@ void Line::storeRows(ArrayRef<Partial> rows, Index offset) {
 }
 
 void Line::slideAcrossChannels(const Axis &axis, Index row, Index first,
-                               Index firstChannel, int64_t channels) {
-  AxisTile counter(kernel, axis, origin + first, plan.columns, 1);
-  AxisTile tile =
-      plan.omitsPadding
-          ? AxisTile(kernel, axis, 0, plan.columns, plan.channelBlock)
-          : AxisTile::getUnpadded(kernel, axis.window, plan.columns,
-                                  plan.channelBlock);
-  Index base =
-      getRowOffset(row) + first * (axis.window.stride * plan.channelBlock);
+                               int64_t count, Index firstChannel,
+                               int64_t channels) {
+  AxisTile counter(kernel, axis, origin + first, count, 1);
+  AxisTile tile = plan.omitsPadding
+                      ? AxisTile(kernel, axis, first, count, plan.channelBlock)
+                      : AxisTile::getUnpadded(kernel, axis.window, count,
+                                              plan.channelBlock);
+  Index base = getRowOffset(row);
+  if (!plan.omitsPadding)
+    base = base + first * (axis.window.stride * plan.channelBlock);
   forEachChannelVector(
       kernel, channels, plan.width,
       [&](Index channel, Index slot, Lanes lanes) {
@@ -129,11 +130,18 @@ void Line::emitAcrossChannels(Index firstChannel, int64_t channels) {
   });
 
   loops.forRange(0, band->getRows(), 1, [&](Index row) {
+    if (plan.omitsPadding) {
+      for (int64_t first = 0; first < plan.lineColumns; first += plan.columns)
+        slideAcrossChannels(nest.columns, row, first,
+                            std::min(plan.columns, plan.lineColumns - first),
+                            firstChannel, channels);
+      return;
+    }
     loops.forBlocks(outputs, plan.columns, [&](Index first) {
       separateBorders(kernel, nest.columns, origin + first, plan.columns,
                       [&](const Axis &axis) {
-                        slideAcrossChannels(axis, row, first, firstChannel,
-                                            channels);
+                        slideAcrossChannels(axis, row, first, plan.columns,
+                                            firstChannel, channels);
                       });
     });
   });

@@ -48,8 +48,8 @@ struct Plan {
   /// The elements from one row of the line buffer to the next.
   int64_t lineStride = 0;
   int64_t scratchElements = 0;
-  /// Whether the line buffer holds just the input's row, which takes `columns`
-  /// to be the whole of a static one.
+  /// Whether the line buffer holds just the input's row, which is static and
+  /// short enough to unroll.
   bool omitsPadding = false;
 
   /// What dynamic sizes must meet, besides holding the blocks.

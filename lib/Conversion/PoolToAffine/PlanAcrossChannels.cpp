@@ -79,6 +79,13 @@ struct ChannelPlanner {
 };
 } // namespace
 
+/// Much of a large window on a short axis is padding. Unrolled whole, the axis
+/// spends nothing on that, and reads each cell once.
+static bool isShort(const Axis &axis) {
+  constexpr int64_t kMaxCells = 24;
+  return cap(max(axis.input, axis.output), kMaxCells + 1) <= kMaxCells;
+}
+
 std::optional<Plan> ChannelPlanner::planScan() const {
   // Lower windows are faster with a line buffer, and higher ones would make the
   // sums too long.
@@ -89,7 +96,7 @@ std::optional<Plan> ChannelPlanner::planScan() const {
   int64_t minHeight = !doRowsCollide() || isLow ? 20 : isCrowded ? 12 : 8;
   if (window.stride > 1 || window.dilation > 1 || window.size > kMaxHeight ||
       window.size < (isForced ? 2 : minHeight) ||
-      (!isForced && planWholeImage()))
+      (!isForced && isShort(rows) && planWholeImage()))
     return std::nullopt;
 
   int64_t group = getGroupSize(columns, options.target);
@@ -153,9 +160,8 @@ int64_t ChannelPlanner::getSlidingVectors() const {
     return pixelVectors;
 
   // Dynamic sizes have more versions of the code.
-  int64_t spread =
-      std::min(spreadBytes / readBytes,
-               (rows.output.isDynamic() ? 1 : 2) * kBurstBytes / vectorBytes);
+  int64_t spread = std::min<int64_t>(spreadBytes / readBytes,
+                                     rows.output.isDynamic() ? 4 : 8);
   if (!hasLittleOverlap)
     return std::clamp<int64_t>(spread, hasManyRegisters ? 1 : 2, 2);
   bool isDeep = nest.depth.window.size > 1;
@@ -252,21 +258,23 @@ int64_t ChannelPlanner::getLineBlockBytes() const {
                     kBurstBytes / 2);
 }
 
-/// Much of a large window on a small image is padding. Unrolled whole, the axes
-/// spend nothing on that, and read each cell once.
 std::optional<Plan> ChannelPlanner::planWholeImage() const {
   constexpr int64_t kMinOverlap = 7;
-  int64_t maxCells = isCrowded && !hasManyRegisters ? 16 : 24;
-  for (const Axis &axis : {rows, columns})
-    if (getOverlap(axis) < kMinOverlap ||
-        cap(max(axis.input, axis.output), maxCells + 1) > maxCells)
-      return std::nullopt;
+  bool takesAllRows = isShort(rows) && getOverlap(rows) >= kMinOverlap;
+  if (!isShort(columns) || getOverlap(columns) < 2 ||
+      (hasManyRegisters &&
+       (!takesAllRows || getOverlap(columns) < kMinOverlap)))
+    return std::nullopt;
   int64_t blockBytes = hasManyRegisters ? (isCrowded ? 2 : 1) * kCacheLineBytes
                                         : getLineBlockBytes();
   Plan plan = start(Schedule::Line, blockBytes / vectorBytes);
   plan.omitsPadding = true;
-  plan.rows = *rows.output.getConstant();
+  plan.rows = takesAllRows ? *rows.output.getConstant()
+                           : getGroupSize(rows, options.target);
   plan.columns = plan.lineColumns = *columns.output.getConstant();
+  // Stores that are half done would push each other out of their sets.
+  if (isCrowded && readBytes < kCacheLineBytes)
+    plan.columns = balance(columns.output, crowding == kPageBytes ? 4 : 10);
   // Rows an odd number of vectors apart fall into different cache sets.
   plan.lineStride =
       (*columns.input.getConstant() * plan.channelBlock / width | 1) * width;
