@@ -7,6 +7,7 @@ add_pool_library(PoolExecution
   Loading.cpp
   Target.cpp
   X86Selection.cpp
+  X86Shuffles.cpp
   X86Steering.cpp
 
   LINK

@@ -7,6 +7,7 @@
 #ifndef POOLDIALECT_LIB_EXECUTION_X86REWRITES_H
 #define POOLDIALECT_LIB_EXECUTION_X86REWRITES_H
 
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 
@@ -20,6 +21,10 @@ void rewriteX86BeforeOptimizing(llvm::Module &module,
 /// Steers around slow and wrong choices of LLVM's instruction selection.
 void rewriteX86AfterOptimizing(llvm::Module &module,
                                const llvm::MCSubtargetInfo &cpu);
+
+/// The part of that for one `shuffle`, which it may erase.
+void steerX86Shuffle(llvm::ShuffleVectorInst &shuffle,
+                     const llvm::MCSubtargetInfo &cpu);
 
 } // namespace mlir::pool
 

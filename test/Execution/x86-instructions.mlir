@@ -33,6 +33,16 @@ func.func @root(%x: tensor<1x9x9x64xf32>) -> tensor<1x9x9x64xf32> {
   return %z : tensor<1x9x9x64xf32>
 }
 
+// RUN: pool-compile %s --entry halve --target x86_64-linux-gnu --cpu haswell \
+// RUN:   -o %t.o && llvm-objdump -d %t.o \
+// RUN:   | FileCheck %s --check-prefix=HALVE --implicit-check-not=vpermpd
+// HALVE: vperm2f128
+func.func @halve(%x: tensor<1x64x64x1xf32>) -> tensor<1x32x32x1xf32> {
+  %y = pool.max %x window<size = [2, 2], strides = [2, 2]> ignore_nan
+      : tensor<1x64x64x1xf32> -> tensor<1x32x32x1xf32>
+  return %y : tensor<1x32x32x1xf32>
+}
+
 // A maximum that replaces an operand is no masked store.
 // RUN: pool-compile %s --entry tall --target x86_64-linux-gnu --cpu haswell \
 // RUN:   -o %t.o && llvm-objdump -d %t.o \

@@ -12,6 +12,7 @@ add_pool_library(PoolToAffine
   Plan.cpp
   PlanAcrossChannels.cpp
   PlanAlongRows.cpp
+  PlanBuffers.cpp
   PoolToAffine.cpp
   ReduceSchedule.cpp
   RowWalk.cpp

@@ -37,48 +37,6 @@ int64_t pool::getBlockVectors(int64_t channels, int64_t width, int64_t limit,
   return balance(llvm::divideCeil(channels, unit * width), limit / unit) * unit;
 }
 
-/// The buffer stays within L1, unless that would spend too much on the columns
-/// that neighbouring lines share.
-std::optional<Plan> pool::completeLinePlan(Plan plan, const SlidingNest &nest,
-                                           const PlanOptions &options) {
-  const Axis &columns = nest.columns;
-  int64_t stride = columns.window.stride, span = columns.window.getSpan();
-  if (getOverlap(nest.rows) > 1 || !nest.rows.output.isDynamic())
-    plan.rows = getGroupSize(nest.rows, options.target);
-
-  // A vector of slack at both ends, one to align, one to round up and one to
-  // make the stride odd.
-  int64_t slack = 5 * plan.width;
-  auto getFittingColumns = [&](int64_t bytes) {
-    int64_t elements = bytes / (options.accumulatorBytes * plan.rows) - slack;
-    int64_t cells = elements / plan.channelBlock;
-    return llvm::divideFloorSigned(cells - span, stride) + 1;
-  };
-  int64_t needed =
-      cap(columns.output, std::max(plan.columns, span / (2 * stride)));
-  while (plan.rows > 1 && getFittingColumns(options.maxScratchBytes) < needed)
-    plan.rows /= 2;
-  int64_t wanted = std::max(
-      {getFittingColumns(kLineBytes), 8 * (span - 1) / stride, plan.columns});
-  int64_t fitting =
-      std::min(wanted, getFittingColumns(options.maxScratchBytes));
-  if (fitting < needed)
-    return std::nullopt;
-
-  plan.lineColumns = cap(columns.output, fitting + 1);
-  if (plan.lineColumns > fitting)
-    plan.lineColumns = llvm::alignDown(fitting, plan.columns);
-  plan.lineStride =
-      llvm::alignDown(columns.getCells(plan.lineColumns) * plan.channelBlock +
-                          slack - plan.width,
-                      plan.width);
-  // Rows an odd number of vectors apart fall into different cache sets.
-  if (plan.lineStride / plan.width % 2 == 0)
-    plan.lineStride += plan.width;
-  plan.scratchElements = plan.rows * plan.lineStride;
-  return plan;
-}
-
 static std::optional<Plan> planAlongWindows(const Nest &nest, int64_t channels,
                                             const PlanOptions &options) {
   const Axis &last = nest.axes.back();
@@ -126,7 +84,7 @@ static void planReduction(const Nest &nest, const PlanOptions &options,
     // Long runs of channels keep the loads in the order of their addresses.
     int64_t accumulators = std::min<int64_t>(target.registers * 3 / 4, 12);
     if (*channels > accumulators * width)
-      accumulators = accumulators * 2 / 3;
+      accumulators = accumulators * 5 / 6;
     return add(width, getBlockVectors(*channels, width, accumulators, options),
                0);
   }

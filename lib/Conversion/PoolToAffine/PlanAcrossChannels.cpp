@@ -4,117 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planners.h"
-
-#include <numeric>
+#include "ChannelPlanner.h"
 
 using namespace mlir;
 using namespace mlir::pool;
-
-/// Memory is fast in runs of so many bytes, however pixels crowd.
-constexpr int64_t kBurstBytes = 256;
-
-namespace {
-struct ChannelPlanner {
-  const SlidingNest &nest;
-  Channels channels;
-  const PlanOptions &options;
-
-  const Axis &rows = nest.rows;
-  const Axis &columns = nest.columns;
-  int64_t registers = options.target.registers;
-  bool hasManyRegisters = registers >= 32;
-  bool isForced = options.forced.has_value();
-  int64_t size = std::max(rows.window.size, columns.window.size);
-  /// Whether a cell lies in at most three windows along each axis.
-  bool hasLittleOverlap = std::max(getOverlap(rows), getOverlap(columns)) <= 3;
-  bool isStrided = columns.window.stride > 1;
-  bool isWidened = options.elementBytes < options.accumulatorBytes;
-  int64_t width =
-      getChannelWidth(channels.count, options.getLanes(), options.target);
-  int64_t vectorBytes = width * options.accumulatorBytes;
-  int64_t readBytes = width * options.elementBytes;
-  int64_t pixelVectors = llvm::divideCeil(channels.count, width);
-  int64_t pixelBytes = channels.count * options.elementBytes;
-  /// The sets of an L1 cache repeat with each page, so one channel of all
-  /// pixels falls into one set for so many bytes of a page. There, loads evict
-  /// the lines of stores that are still on their way.
-  int64_t crowding = std::gcd(pixelBytes, kPageBytes);
-  bool isCrowded = crowding >= kCrowdedBytes;
-
-  /// The block of channels that spreads over a quarter of the sets.
-  int64_t spreadBytes = std::min(crowding / 4, 2 * kBurstBytes);
-
-  Plan start(Schedule schedule, int64_t vectors) const {
-    Plan plan{schedule, LaneAxis::Channels, width};
-    plan.channelBlock =
-        getBlockVectors(channels.count, width, vectors, options) * width;
-    return plan;
-  }
-
-  /// Rows that lie whole pages apart compete for the same cache sets.
-  bool doRowsCollide() const {
-    std::optional<int64_t> pixels = columns.input.getConstant();
-    return pixels && *pixels * pixelBytes % kPageBytes == 0;
-  }
-
-  /// Only a walk gives the last few channels of a small pixel a narrow vector.
-  bool needsNarrowVector() const {
-    return size <= 5 && channels.count % width != 0 && channels.count > width &&
-           pixelVectors <= (size <= 3          ? 4
-                            : hasManyRegisters ? 3
-                                               : 2);
-  }
-
-  bool prefersTile() const;
-  bool prefersLine() const;
-  std::optional<Plan> planScan() const;
-  int64_t getSlidingVectors() const;
-  int64_t getMaxSlidingRows(int64_t vectors) const;
-  std::optional<Plan> planSlide() const;
-  std::optional<Plan> planTile() const;
-  int64_t getLineBlockBytes() const;
-  std::optional<Plan> planWholeImage() const;
-  std::optional<Plan> planLine() const;
-};
-} // namespace
-
-/// Much of a large window on a short axis is padding. Unrolled whole, the axis
-/// spends nothing on that, and reads each cell once.
-static bool isShort(const Axis &axis) {
-  constexpr int64_t kMaxCells = 24;
-  return cap(max(axis.input, axis.output), kMaxCells + 1) <= kMaxCells;
-}
-
-std::optional<Plan> ChannelPlanner::planScan() const {
-  // Lower windows are faster with a line buffer, and higher ones would make the
-  // sums too long.
-  constexpr int64_t kMaxHeight = 128;
-  const WindowAxis &window = rows.window;
-  // On a low image, most of a scan's rows would only lead in.
-  bool isLow = cap(rows.output, 3 * window.size) < 3 * window.size;
-  int64_t minHeight = !doRowsCollide() || isLow ? 20 : isCrowded ? 12 : 8;
-  if (window.stride > 1 || window.dilation > 1 || window.size > kMaxHeight ||
-      window.size < (isForced ? 2 : minHeight) ||
-      (!isForced && isShort(rows) && planWholeImage()))
-    return std::nullopt;
-
-  int64_t group = getGroupSize(columns, options.target);
-  // One more vector in each slot keeps the slots out of each other's cache
-  // sets.
-  int64_t slotVectors =
-      options.maxScratchBytes / (vectorBytes * (window.size + 1)) - 1;
-  if (slotVectors < group)
-    return std::nullopt;
-  Plan plan = start(Schedule::Scan,
-                    std::min(kBurstBytes / vectorBytes, slotVectors / group));
-  int64_t groups = slotVectors * width / (plan.channelBlock * group);
-  plan.columns = group;
-  plan.lineColumns = llvm::alignTo(cap(columns.output, groups * group), group);
-  plan.lineStride = plan.lineColumns * plan.channelBlock + width;
-  plan.scratchElements = (window.size + 1) * plan.lineStride;
-  return plan;
-}
 
 /// A tile reads memory in the order of its addresses, but more than once. That
 /// is best while the pixels that it shares with the last tile are still in L1.
@@ -215,10 +108,9 @@ std::optional<Plan> ChannelPlanner::planSlide() const {
 
 std::optional<Plan> ChannelPlanner::planTile() const {
   bool overlaps = getOverlap(rows) > 1 || getOverlap(columns) > 1;
+  bool yields = overlaps && rows.kind != Axis::Kept && prefersLine();
   if (nest.depth.window.size > kMaxTiledDepth ||
-      (isForced ? size > 8
-                : size > 5 ||
-                      (overlaps && rows.kind != Axis::Kept && prefersLine())))
+      (isForced ? size > 8 : size > 5 || yields))
     return std::nullopt;
 
   Plan plan = start(Schedule::Tile, 1);
@@ -239,67 +131,6 @@ std::optional<Plan> ChannelPlanner::planTile() const {
     plan.columns =
         balance(columns.output, overlap > (hasManyRegisters ? 2 : 3) ? 4 : 2);
   return plan;
-}
-
-int64_t ChannelPlanner::getLineBlockBytes() const {
-  // Any other block of such a pixel would split cache lines.
-  if (pixelBytes % kCacheLineBytes != 0 && pixelBytes <= kBurstBytes)
-    return pixelVectors * vectorBytes;
-  // Half a burst leaves room in L1 for a longer line.
-  if (crowding == kCrowdedBytes && channels.isExact &&
-      (hasManyRegisters ? !columns.output.isDynamic() : doRowsCollide()))
-    return kBurstBytes / 2;
-  if (isCrowded)
-    return std::max(crowding / 8, kBurstBytes);
-  constexpr int64_t kTypicalColumns = 64;
-  int64_t cells = getGroupSize(rows, options.target) *
-                  columns.getCells(cap(columns.output, kTypicalColumns));
-  return std::clamp(std::max(kLineBytes / cells, spreadBytes), kCacheLineBytes,
-                    kBurstBytes / 2);
-}
-
-std::optional<Plan> ChannelPlanner::planWholeImage() const {
-  constexpr int64_t kMinOverlap = 7;
-  bool takesAllRows = isShort(rows) && getOverlap(rows) >= kMinOverlap;
-  if (!isShort(columns) || getOverlap(columns) < 2 ||
-      (hasManyRegisters &&
-       (!takesAllRows || getOverlap(columns) < kMinOverlap)))
-    return std::nullopt;
-  int64_t blockBytes = hasManyRegisters ? (isCrowded ? 2 : 1) * kCacheLineBytes
-                                        : getLineBlockBytes();
-  Plan plan = start(Schedule::Line, blockBytes / vectorBytes);
-  plan.omitsPadding = true;
-  plan.rows = takesAllRows ? *rows.output.getConstant()
-                           : getGroupSize(rows, options.target);
-  plan.columns = plan.lineColumns = *columns.output.getConstant();
-  // Stores that are half done would push each other out of their sets.
-  if (isCrowded && readBytes < kCacheLineBytes)
-    plan.columns = balance(columns.output, crowding == kPageBytes ? 4 : 10);
-  // Rows an odd number of vectors apart fall into different cache sets.
-  plan.lineStride =
-      (*columns.input.getConstant() * plan.channelBlock / width | 1) * width;
-  plan.scratchElements = plan.rows * plan.lineStride;
-  if (plan.scratchElements * options.accumulatorBytes > options.maxScratchBytes)
-    return std::nullopt;
-  return plan;
-}
-
-std::optional<Plan> ChannelPlanner::planLine() const {
-  if (!isForced && getOverlap(rows) == 1 && getOverlap(columns) == 1)
-    return std::nullopt;
-  if (std::optional<Plan> plan = planWholeImage())
-    return plan;
-  Plan plan = start(Schedule::Line, getLineBlockBytes() / vectorBytes);
-  if (getOverlap(columns) > 1)
-    plan.columns = getGroupSize(columns, options.target);
-  // With four sets or more, the stores of two groups have room.
-  if (plan.columns <= 4 && getOverlap(columns) > 3 && channels.isExact &&
-      crowding <= kCrowdedBytes && !columns.output.isDynamic())
-    plan.columns = balance(columns.output, 10);
-  if (std::optional<Plan> complete = completeLinePlan(plan, nest, options))
-    return complete;
-  plan.channelBlock = width;
-  return completeLinePlan(plan, nest, options);
 }
 
 std::optional<Plan> pool::planAcrossChannels(const SlidingNest &nest,

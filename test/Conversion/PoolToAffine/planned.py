@@ -35,6 +35,10 @@ small = [
         # A narrow tile for the end of a row.
         ((2, 20, 20, 1), 5),
         ((2, 11, 35, 1), 3),
+        # Strided rows, in phases of which some hold only padding.
+        ((1, 9, 83, 1), 3, "same", 2),
+        ((1, 9, 70, 1), 7, "[[3, 3], [5, 6]]", 3),
+        ((1, 6, 2, 1), 5, "[[1, 1], [4, 4]]", 4),
         # Walks along rows.
         ((1, 23, 70, 1), 9),
         ((1, 25, 59, 3), 11, "valid"),
