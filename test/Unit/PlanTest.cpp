@@ -111,6 +111,16 @@ TEST(Plan, LargeWindowsTakeASmallImageWhole) {
   EXPECT_EQ(plan.columns, 17);
 }
 
+TEST(Plan, OnlyLargeImagesOfManyChannelsAreSwept) {
+  EXPECT_EQ(choose({kept(1), whole(4096), kept(512)}).sweptChannels, 512);
+  EXPECT_EQ(choose({kept(99), whole(49), kept(512)}).sweptChannels, 0);
+  EXPECT_EQ(choose({kept(1), whole(65536), kept(32)}).sweptChannels, 0);
+  PlanOptions options = getOptions();
+  options.threads = 2;
+  EXPECT_EQ(choose({kept(1), whole(4096), kept(512)}, options).sweptChannels,
+            256);
+}
+
 TEST(Plan, OnlyLargeBuffersArePrefetched) {
   Axis axis = same(56, 3);
   EXPECT_EQ(choose({kept(2), axis, axis, kept(64)}).minPrefetched, 0);

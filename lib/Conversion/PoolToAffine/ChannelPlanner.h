@@ -75,6 +75,7 @@ struct ChannelPlanner {
 
   std::optional<Plan> planScan() const;
   int64_t getLineBlockBytes() const;
+  Plan startLine() const;
   std::optional<Plan> planShortRows() const;
   std::optional<Plan> planLine() const;
 };

@@ -39,6 +39,7 @@ static Value isApplicable(Kernel &kernel, const Nest &nest, const Plan &plan) {
   } else {
     require(plan.minChannels, nest.channels);
   }
+  require(plan.minImageElements, nest.getImageElements());
   if (plan.schedule == Schedule::Reduce)
     return all;
   if (plan.minPrefetched > 0)
@@ -118,7 +119,8 @@ static void emitBody(Arithmetic &math, Loops &loops, ReduceWindowOp op,
                           getBytes(kernel.getStateType()),
                           getBytes(kernel.getRunType()),
                           options.maxScratchBytes,
-                          options.forced};
+                          options.forced,
+                          options.threads};
   NestOptions nestOptions{!op.getCells().use_empty(),
                           !op.getPosition().use_empty(),
                           planOptions.getLanes() / 2};
@@ -159,7 +161,7 @@ KernelFunction pool::buildKernelFunction(ReduceWindowOp op,
   Arithmetic math(op.getLoc(), op.getContext());
   SmallVector<Type> types(bufferTypes);
   llvm::append_range(types, ValueRange(captured).getTypes());
-  if (options.isShared)
+  if (options.threads > 1)
     types.append(2, math.getIndexType());
   auto function = func::FuncOp::create(op.getLoc(), "pool_kernel",
                                        math.getFunctionType(types, {}));
@@ -172,7 +174,7 @@ KernelFunction pool::buildKernelFunction(ReduceWindowOp op,
   values.map(op->getOperands(), entry->getArguments());
   values.map(captured, entry->getArguments().drop_front(bufferTypes.size()));
   Index share = 0, shares = 1;
-  if (options.isShared) {
+  if (options.threads > 1) {
     share = Index(math, entry->getArgument(types.size() - 2));
     shares = Index(math, entry->getArgument(types.size() - 1));
   }

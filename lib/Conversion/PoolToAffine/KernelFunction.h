@@ -16,9 +16,9 @@ struct KernelOptions {
   VectorTarget target;
   int64_t maxScratchBytes = 0;
   std::optional<Schedule> forced;
-  /// Whether the function takes two last arguments, `share` and `shares`, and
-  /// does only that part of the work.
-  bool isShared = false;
+  /// With more than one, the function takes two last arguments, `share` and
+  /// `shares`, and does only that part of the work.
+  int64_t threads = 1;
 };
 
 struct KernelFunction {

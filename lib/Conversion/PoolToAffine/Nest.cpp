@@ -9,9 +9,9 @@
 using namespace mlir;
 using namespace mlir::pool;
 
-Index Nest::getInputElements() const {
+Index Nest::getImageElements() const {
   Index elements = channels;
-  for (const Axis &axis : axes)
+  for (const Axis &axis : llvm::drop_begin(axes))
     elements = elements * axis.input;
   return elements;
 }

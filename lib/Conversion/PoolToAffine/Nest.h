@@ -19,7 +19,9 @@ struct Nest {
   /// The product of the kept axes behind the last pooled one.
   Index channels = 1;
 
-  Index getInputElements() const;
+  /// Returns the input elements of one member of the batch.
+  Index getImageElements() const;
+  Index getInputElements() const { return axes[0].input * getImageElements(); }
   Index getOutputPixels() const;
   Index getOutputElements() const { return getOutputPixels() * channels; }
 };

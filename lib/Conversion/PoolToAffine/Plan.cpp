@@ -67,6 +67,37 @@ static std::optional<Plan> planAlongWindows(const Nest &nest, int64_t channels,
   return plan;
 }
 
+/// With one block of channels after the other, an image beyond the L2 cache is
+/// read in pieces that the hardware fails to prefetch.
+static std::optional<Plan> planSweep(const Nest &nest, int64_t channels,
+                                     int64_t width,
+                                     const PlanOptions &options) {
+  constexpr int64_t kMinImageBytes = 512 << 10, kMinTaps = 128;
+  constexpr int64_t kMaxChannels = 2048, kTotalBytes = 8;
+  int64_t minElements = kMinImageBytes / options.elementBytes;
+  double taps = 1;
+  for (const Axis &axis : nest.axes)
+    taps *= axis.getMaxTaps().value_or(kMinTaps);
+  // Narrower types are bound by arithmetic, and sums of doubles need more than
+  // a total to be accurate.
+  if (options.elementBytes != 4 || options.accumulatorBytes != 4 ||
+      taps < kMinTaps ||
+      cap(nest.getImageElements(), minElements) < minElements ||
+      2 * kMaxChannels * kTotalBytes > options.maxScratchBytes)
+    return std::nullopt;
+
+  Plan plan{Schedule::Reduce, LaneAxis::Channels, width};
+  plan.minImageElements = minElements;
+  plan.channelBlock = getBlockVectors(channels, width, 4, options) * width;
+  int64_t blocks = llvm::divideCeil(channels, plan.channelBlock);
+  int64_t parts = nest.getOutputPixels().is(1) ? options.threads : 1;
+  int64_t limit = std::min<int64_t>(kMaxChannels / plan.channelBlock + 1,
+                                    llvm::divideCeil(blocks, parts));
+  plan.sweptChannels =
+      std::min(balance(blocks, limit) * plan.channelBlock, channels);
+  return plan;
+}
+
 static void planReduction(const Nest &nest, const PlanOptions &options,
                           SmallVector<Plan> &plans) {
   const VectorTarget &target = options.target;
@@ -83,8 +114,15 @@ static void planReduction(const Nest &nest, const PlanOptions &options,
     int64_t width = getChannelWidth(*channels, full, target);
     // Long runs of channels keep the loads in the order of their addresses.
     int64_t accumulators = std::min<int64_t>(target.registers * 3 / 4, 12);
-    if (*channels > accumulators * width)
+    if (*channels > accumulators * width) {
       accumulators = accumulators * 5 / 6;
+      std::optional<Plan> sweep = planSweep(nest, *channels, width, options);
+      if (sweep && plans.empty()) {
+        plans.push_back(*sweep);
+        if (!nest.getImageElements().isDynamic())
+          return;
+      }
+    }
     return add(width, getBlockVectors(*channels, width, accumulators, options),
                0);
   }

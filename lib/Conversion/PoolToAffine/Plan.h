@@ -51,9 +51,13 @@ struct Plan {
   /// Whether the line buffer holds just the input's row, which is static and
   /// short enough to unroll.
   bool omitsPadding = false;
+  /// Nonzero if a reduction sweeps over so many channels for each few taps, and
+  /// keeps their totals in a buffer of its own.
+  int64_t sweptChannels = 0;
 
   /// What dynamic sizes must meet, besides holding the blocks.
   int64_t minChannels = 0;
+  int64_t minImageElements = 0;
   /// Nonzero if the plan prefetches, which pays only for so many elements.
   int64_t minPrefetched = 0;
   std::optional<int64_t> exactChannels = std::nullopt;
@@ -67,6 +71,8 @@ struct PlanOptions {
   int64_t runBytes = 4;
   int64_t maxScratchBytes = 0;
   std::optional<Schedule> forced = std::nullopt;
+  /// May size the blocks, but must not change a bit of any result.
+  int64_t threads = 1;
 
   int64_t getLanes() const { return target.getLanes(accumulatorBytes); }
   bool allows(Schedule schedule) const { return !forced || forced == schedule; }

@@ -36,7 +36,7 @@ bool ChannelPlanner::prefersLine() const {
   if (prefersTile() || needsNarrowVector())
     return false;
   if (hasLittleOverlap && size > 3)
-    return crowding > kCrowdedBytes;
+    return isCrowded && !hasManyRegisters;
   if (hasManyRegisters)
     return size > 3 &&
            (isCrowded || (size > 5 && options.accumulatorBytes >= 4));

@@ -140,6 +140,7 @@ static std::optional<Plan> planLine(const SlidingNest &nest, int64_t channels,
     return std::nullopt;
   Plan plan{Schedule::Line, LaneAxis::Row, width};
   plan.channelBlock = channels;
+  plan.rows = getLineRows(nest.rows, options.target);
   plan.columns =
       cap(columns.output, getBlockColumns(columns, channels, width, vectors));
   return completeLinePlan(plan, nest, options);

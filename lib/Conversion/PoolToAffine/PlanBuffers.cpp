@@ -52,8 +52,6 @@ std::optional<Plan> pool::completeLinePlan(Plan plan, const SlidingNest &nest,
                                            const PlanOptions &options) {
   const Axis &columns = nest.columns;
   int64_t stride = columns.window.stride, span = columns.window.getSpan();
-  if (getOverlap(nest.rows) > 1 || !nest.rows.output.isDynamic())
-    plan.rows = getGroupSize(nest.rows, options.target);
 
   // A vector of slack at both ends, one to align, one to round up and one to
   // make the stride odd.
@@ -105,6 +103,22 @@ int64_t ChannelPlanner::getLineBlockBytes() const {
                     kBurstBytes / 2);
 }
 
+/// Rows that collide push each other out of L1 before the second half of a
+/// cache line is read. So both halves are read at once, and a stride, which
+/// multiplies the rows, keeps the band low.
+Plan ChannelPlanner::startLine() const {
+  Plan plan = start(Schedule::Line, getLineBlockBytes() / vectorBytes);
+  plan.rows = getLineRows(rows, options.target);
+  if (!doRowsCollide() || hasManyRegisters)
+    return plan;
+  if (2 * readBytes == kCacheLineBytes && channels.count >= plan.channelBlock &&
+      plan.channelBlock % (2 * width) == 0)
+    plan.width *= 2;
+  if (rows.window.stride > 1)
+    plan.rows = std::min<int64_t>(plan.rows, 2);
+  return plan;
+}
+
 std::optional<Plan> ChannelPlanner::planShortRows() const {
   constexpr int64_t kMinOverlap = 7;
   bool takesAllRows = isShort(rows) && getOverlap(rows) >= kMinOverlap;
@@ -112,19 +126,23 @@ std::optional<Plan> ChannelPlanner::planShortRows() const {
       (hasManyRegisters &&
        (!takesAllRows || getOverlap(columns) < kMinOverlap)))
     return std::nullopt;
-  int64_t blockBytes = hasManyRegisters ? (isCrowded ? 2 : 1) * kCacheLineBytes
-                                        : getLineBlockBytes();
-  Plan plan = start(Schedule::Line, blockBytes / vectorBytes);
+  Plan plan = startLine();
+  if (takesAllRows) {
+    int64_t blockBytes = hasManyRegisters
+                             ? (isCrowded ? 2 : 1) * kCacheLineBytes
+                             : getLineBlockBytes();
+    plan = start(Schedule::Line, blockBytes / vectorBytes);
+    plan.rows = *rows.output.getConstant();
+  }
   plan.omitsPadding = true;
-  plan.rows = takesAllRows ? *rows.output.getConstant()
-                           : getGroupSize(rows, options.target);
   plan.columns = plan.lineColumns = *columns.output.getConstant();
   // Stores that are half done would push each other out of their sets.
   if (isCrowded && readBytes < kCacheLineBytes)
     plan.columns = balance(columns.output, crowding == kPageBytes ? 4 : 10);
   // Rows an odd number of vectors apart fall into different cache sets.
   plan.lineStride =
-      (*columns.input.getConstant() * plan.channelBlock / width | 1) * width;
+      (*columns.input.getConstant() * plan.channelBlock / plan.width | 1) *
+      plan.width;
   plan.scratchElements = plan.rows * plan.lineStride;
   if (plan.scratchElements * options.accumulatorBytes > options.maxScratchBytes)
     return std::nullopt;
@@ -136,7 +154,7 @@ std::optional<Plan> ChannelPlanner::planLine() const {
     return std::nullopt;
   if (std::optional<Plan> plan = planShortRows())
     return plan;
-  Plan plan = start(Schedule::Line, getLineBlockBytes() / vectorBytes);
+  Plan plan = startLine();
   if (getOverlap(columns) > 1)
     plan.columns = getGroupSize(columns, options.target);
   // With four sets or more, the stores of two groups have room.
@@ -145,6 +163,6 @@ std::optional<Plan> ChannelPlanner::planLine() const {
     plan.columns = balance(columns.output, 10);
   if (std::optional<Plan> complete = completeLinePlan(plan, nest, options))
     return complete;
-  plan.channelBlock = width;
+  plan.channelBlock = plan.width = width;
   return completeLinePlan(plan, nest, options);
 }

@@ -37,7 +37,8 @@ std::optional<Plan> planAcrossChannels(const SlidingNest &nest,
 SmallVector<Plan> planAlongRows(const SlidingNest &nest, int64_t channels,
                                 const PlanOptions &options);
 
-/// Adds the rows and the buffer to a `plan` of the line schedule, if they fit.
+/// Adds the buffer to a `plan` of the line schedule, with fewer rows if need
+/// be.
 std::optional<Plan> completeLinePlan(Plan plan, const SlidingNest &nest,
                                      const PlanOptions &options);
 
@@ -79,6 +80,12 @@ inline int64_t getGroupSize(const Axis &axis, const VectorTarget &target) {
                       : std::min<int64_t>(target.registers * 3 / 4, 16);
   return balance(axis.output, std::clamp<int64_t>(getOverlap(axis) - 1, 4,
                                                   std::max<int64_t>(limit, 4)));
+}
+
+/// Returns the rows of a band of the line schedule.
+inline int64_t getLineRows(const Axis &rows, const VectorTarget &target) {
+  bool isWorthIt = getOverlap(rows) > 1 || !rows.output.isDynamic();
+  return isWorthIt ? getGroupSize(rows, target) : 1;
 }
 
 } // namespace mlir::pool

@@ -153,7 +153,8 @@ static void replaceWithKernel(ReduceWindowOp op, SymbolTable &symbols,
     buffers.push_back(
         getDenseBuffer(builder, operand.get(), !op.isDpsInit(&operand)));
   Index bytes = threads > 1 ? countBytes(builder, buffers) : 0;
-  options.isShared = bytes.getConstant().value_or(INT64_MAX) >= kMinSharedBytes;
+  if (bytes.getConstant().value_or(INT64_MAX) >= kMinSharedBytes)
+    options.threads = threads;
 
   SmallVector<Value> captured = getCapturedValues(op);
   auto [kernel, isDivisible] =
@@ -161,7 +162,7 @@ static void replaceWithKernel(ReduceWindowOp op, SymbolTable &symbols,
   symbols.insert(kernel);
   SmallVector<Value> arguments(buffers);
   arguments.append(captured);
-  if (options.isShared)
+  if (options.threads > 1)
     callShared(builder, kernel, arguments, isDivisible ? bytes : 0, threads);
   else
     func::CallOp::create(builder, kernel, arguments);

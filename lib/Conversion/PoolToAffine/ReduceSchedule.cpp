@@ -25,6 +25,10 @@ public:
     return reduceFrom(0, 0, vectors, width, reduceRun);
   }
 
+  /// Calls `body` for each run of taps along the last axis.
+  void forEachRun(function_ref<void(Index offset, Index taps)> body,
+                  size_t level = 0, Index outer = 0);
+
   Counts counts;
 
 private:
@@ -37,6 +41,15 @@ private:
   SmallVector<Index> taps;
 };
 } // namespace
+
+/// Reads the neighbouring vectors of one tap of `loop`.
+static Partials readVectors(Kernel &kernel, Index offset, const TapLoop &loop) {
+  Partials vectors;
+  for (int64_t vector : llvm::seq(loop.vectors))
+    vectors.push_back(kernel.read(offset + vector * loop.width, loop.width,
+                                  /*inRunType=*/true));
+  return vectors;
+}
 
 static SmallVector<Index> getOutputSizes(const Nest &nest) {
   return llvm::map_to_vector(nest.axes,
@@ -67,6 +80,78 @@ Partials PixelWindow::reduceFrom(size_t level, Index outer, int64_t vectors,
     return reduceFrom(level + 1, first + tap * axis.window.dilation, vectors,
                       width, reduceRun);
   });
+}
+
+void PixelWindow::forEachRun(function_ref<void(Index, Index)> body,
+                             size_t level, Index outer) {
+  const Axis &axis = nest.axes[level];
+  Index first = outer * axis.input + firstTaps[level];
+  if (level + 1 == nest.axes.size())
+    return body(first * nest.channels, taps[level]);
+  kernel.loops.forRange(0, taps[level], 1, [&](Index tap) {
+    forEachRun(body, level + 1, first + tap * axis.window.dilation);
+  });
+}
+
+/// Reads a few pixels side by side, each in the order of its addresses, and
+/// adds them to a total for each channel.
+static void emitSweeps(Kernel &kernel, const Nest &nest, const Plan &plan) {
+  Loops &loops = kernel.loops;
+  Arithmetic &math = kernel.math;
+  int64_t width = plan.width, block = plan.channelBlock;
+  int64_t swept = plan.sweptChannels;
+  constexpr int64_t kPixels = 8;
+  Type state = kernel.getStateType(), type = getTotalType(kernel);
+  Value totals = kernel.allocate(llvm::alignTo(swept, block), type);
+  Index tapPitch = nest.axes.back().window.dilation * nest.channels;
+
+  // The last block may move back, but keeps its slot.
+  auto forEachBlock = [&](function_ref<void(Index channel, Index slot)> body) {
+    loops.forRange(0, swept, block, [&](Index slot) {
+      body(swept % block == 0 ? slot : min(slot, swept - block), slot);
+    });
+  };
+  auto addTaps = [&](Index offset, Index taps) {
+    TapLoop loop{taps, kPixels, block / width, width};
+    loop.isInnermost = loop.inRunType = true;
+    forEachBlock([&](Index channel, Index slot) {
+      Partials sums = reduceTaps(kernel, loop, [&](Index tap) {
+        return readVectors(kernel, offset + tap * tapPitch + channel, loop);
+      });
+      for (auto [vector, sum] : llvm::enumerate(sums)) {
+        Index place = slot + vector * width;
+        Partial total = kernel.combine(
+            Partial{kernel.load(totals, place, width)},
+            Partial{math.convert(kernel.settle(sum, width), type)});
+        kernel.store(total.value, totals, place, width);
+      }
+    });
+  };
+  auto emitPixel = [&](ArrayRef<Index> outer, Index first) {
+    loops.forRange(0, llvm::alignTo(swept, block), width, [&](Index place) {
+      kernel.store(math.convert(kernel.getIdentity(width), type), totals, place,
+                   width);
+    });
+    PixelWindow window(kernel, nest, outer[0]);
+    window.forEachRun([&](Index offset, Index taps) {
+      Index rest = taps % kPixels, whole = taps - rest;
+      loops.forRange(0, whole, kPixels, [&](Index tap) {
+        addTaps(offset + tap * tapPitch + first, kPixels);
+      });
+      loops.when(
+          loops.isAtMost(1, rest),
+          [&] { addTaps(offset + whole * tapPitch + first, rest); }, [] {});
+    });
+    forEachBlock([&](Index channel, Index slot) {
+      loops.forRange(0, block, width, [&](Index lane) {
+        Value total = kernel.load(totals, slot + lane, width);
+        kernel.write(outer[0] * nest.channels + first + channel + lane, width,
+                     {math.convert(total, state)}, window.counts);
+      });
+    });
+  };
+  loops.forSharedBlocks(nest.getOutputPixels(), nest.channels, swept,
+                        emitPixel);
 }
 
 /// Keeps one accumulator for each vector of a block of channels.
@@ -127,11 +212,7 @@ static Partials reduceFlatRun(Kernel &kernel, int64_t channels, Index offset,
   if (loop.maxCount && (*loop.maxCount /= pixels) == 0)
     loop.count = 0;
   Partials results = reduceTaps(kernel, loop, [&](Index period) {
-    Partials taps;
-    for (int64_t first = 0; first < slot; first += loop.width)
-      taps.push_back(kernel.read(offset + period * slot + first, loop.width,
-                                 /*inRunType=*/true));
-    return taps;
+    return readVectors(kernel, offset + period * slot, loop);
   });
   Index tail = offset + loop.count * slot;
   for (auto [vector, result] : llvm::enumerate(results)) {
@@ -253,6 +334,8 @@ void pool::emitReduceSchedule(Kernel &kernel, const Nest &nest,
                               const Plan &plan, Value scratch) {
   if (plan.laneAxis == LaneAxis::Window)
     emitAlongWindows(kernel, nest, plan, scratch);
+  else if (plan.sweptChannels > 0)
+    emitSweeps(kernel, nest, plan);
   else
     emitAcrossChannels(kernel, nest, plan);
 }

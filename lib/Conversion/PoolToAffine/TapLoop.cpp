@@ -104,6 +104,12 @@ struct TapLoopBuilder {
 };
 } // namespace
 
+Type pool::getTotalType(Kernel &kernel) {
+  Type state = kernel.getStateType();
+  return state.isF32() && !kernel.isIdempotent() ? kernel.math.getF64Type()
+                                                 : state;
+}
+
 Partials pool::reduceTaps(Kernel &kernel, const TapLoop &loop,
                           function_ref<Partials(Index)> body) {
   int64_t ways = loop.isInnermost
@@ -121,13 +127,12 @@ Partials pool::reduceTaps(Kernel &kernel, const TapLoop &loop,
     return results;
   }
 
-  Type total = state;
+  Type total = getTotalType(kernel);
   int64_t runLength = INT64_MAX;
   if (run != state) {
     runLength = Kernel::kMaxNarrowRun;
-  } else if (state.isF32() && !kernel.isIdempotent()) {
+  } else if (total != state) {
     runLength = kMaxFloatChain * ways;
-    total = kernel.math.getF64Type();
   } else if (state.isF64() && !kernel.isIdempotent()) {
     runLength = kMaxDoubleChain * ways;
   }

@@ -30,6 +30,9 @@ struct TapLoop {
 Partials reduceTaps(Kernel &kernel, const TapLoop &loop,
                     function_ref<Partials(Index)> body);
 
+/// Returns the type in which the results of many runs are combined.
+Type getTotalType(Kernel &kernel);
+
 } // namespace mlir::pool
 
 #endif // POOLDIALECT_LIB_CONVERSION_POOLTOAFFINE_TAPLOOP_H

@@ -1,8 +1,10 @@
 # RUN: %python %s
 """The plans that only particular sizes get, which random cases seldom have."""
 
+import subprocess
+
 import numpy as np
-from pool_tools import CPUS, Op, run_compiled, run_ops
+from pool_tools import CPUS, Op, function_of, run, run_compiled, run_ops
 
 random = np.random.default_rng(0)
 
@@ -27,6 +29,12 @@ small = [
         ((1, 5, 6, 512), 3),
         ((1, 23, 9, 144), 3),
         ((1, 14, 11, 256), 5, "same", 3),
+        # Rows that lie whole pages apart.
+        ((1, 9, 32, 96), 7),
+        ((1, 14, 14, 512), 5, "valid", 3),
+        # Windows that are swept, with a rest of pixels and of channels.
+        ((2, 27, 26, 203), 13, "same", 13),
+        ((1, 13, 13, 2300), 12, "[[0, 11], [11, 0]]", 12, (1, 2)),
         # Pixels that are taken whole, the last channels in a narrow vector.
         ((1, 13, 9, 58), 3, "same", 2),
         ((1, 9, 14, 58), 5),
@@ -49,8 +57,20 @@ small = [
     )
 ]
 expected = [y for (y,) in run_ops(small, "reference")]
-for cpu in CPUS[:2]:
-    results = run_compiled(small, cpu, like=expected)
+
+
+def run_planned_for(target):
+    """The passes emit nothing that only their target could run."""
+    command = ["pool-opt", "--pool-infer-shapes", f"--convert-pool-to-affine={target}"]
+    source = subprocess.check_output(command, input=function_of(small), text=True)
+    return run(source, *(op.x for op in small), outputs=len(small))
+
+
+runs = {cpu: run_compiled(small, cpu, like=expected) for cpu in CPUS[1:2]}
+runs["AVX-512"] = run_planned_for("target=x86_64-linux-gnu cpu=znver4")
+runs["NEON"] = run_planned_for("target=aarch64-linux-gnu")
+runs["native"] = run_compiled(small, "native", like=expected)
+for cpu, results in runs.items():
     for op, y, wanted in zip(small, results, expected, strict=True):
         message = f"{cpu}: {op.text} {op.input_types()}"
         np.testing.assert_allclose(y, wanted, rtol=1e-6, err_msg=message)
