@@ -71,6 +71,11 @@ int64_t ChannelPlanner::getSlidingVectors() const {
 int64_t ChannelPlanner::getMaxSlidingRows(int64_t vectors) const {
   if (isCrowded && doRowsCollide())
     return 2;
+  // LLVM takes seconds over the addresses of many rows of dynamic length.
+  if (columns.input.isDynamic() && rows.window.stride > 1)
+    return size > 3 ? 1 : 2;
+  if (rows.window.stride > 2)
+    return 2;
   if (rows.output.isDynamic() || vectors > 1)
     return 4;
   // Wider accumulators leave a large window bound by arithmetic.
@@ -84,15 +89,19 @@ std::optional<Plan> ChannelPlanner::planSlide() const {
        (rows.kind == Axis::Kept || prefersTile() || prefersLine())))
     return std::nullopt;
 
-  Plan plan = start(Schedule::Slide, getSlidingVectors());
+  // A step is unrolled whole, several times over.
+  int64_t maxLoads = rows.output.isDynamic() ? 80 : 128;
+  int64_t loads = nest.depth.window.size * columns.window.stride *
+                  (rows.window.size + std::min(rows.window.stride, size));
+  Plan plan =
+      start(Schedule::Slide, std::min(getSlidingVectors(), maxLoads / loads));
   int64_t vectors = plan.channelBlock / width;
   // Widening and narrowing take registers of their own.
   int64_t fitting =
       (registers - (isWidened ? 8 : registers / 4)) / (open * vectors);
   if (getOverlap(rows) > 1)
-    plan.rows =
-        balance(rows.output,
-                std::clamp<int64_t>(fitting, 2, getMaxSlidingRows(vectors)));
+    plan.rows = balance(rows.output, std::min(std::max<int64_t>(fitting, 2),
+                                              getMaxSlidingRows(vectors)));
   // Two windows at a time share the sum of their new cells. That takes more
   // registers, which bursts and large windows need more.
   if (!isStrided && open > 1 &&
