@@ -123,6 +123,27 @@ void Loops::forSharedBlocks(ArrayRef<Index> outer, Index total, Blocks blocks,
   });
 }
 
+void Loops::forSharedRuns(
+    ArrayRef<Index> outer, Index total,
+    function_ref<void(ArrayRef<Index>, Index, Index)> body) {
+  if (shares.is(1))
+    return forSharedBlocks(outer, 1, 1, [&](ArrayRef<Index> line, Index) {
+      body(line, 0, total);
+    });
+
+  Index units = total;
+  for (Index size : outer)
+    units = units * size;
+  divisible |= !units.is(1);
+  Index begin = units.scale(share, shares);
+  Index end = units.scale(share + 1, shares);
+  forRange(begin / total, (end + total - 1) / total, 1, [&](Index line) {
+    Index start = line * total;
+    body(delinearize(line, outer), max(begin - start, 0),
+         min(end - start, total));
+  });
+}
+
 void Loops::deferSharing(function_ref<void(Loops &)> body) {
   Loops sharing = *this;
   llvm::SaveAndRestore<Index> alone(shares, 1);

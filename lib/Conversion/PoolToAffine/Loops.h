@@ -53,6 +53,11 @@ public:
   void forSharedBlocks(ArrayRef<Index> outer, Index total, Blocks blocks,
                        function_ref<void(ArrayRef<Index>, Index)> body);
 
+  /// Calls `body` inside loops over `outer`, with the begin and the end of this
+  /// kernel's share of [0, `total`), which must not be empty itself.
+  void forSharedRuns(ArrayRef<Index> outer, Index total,
+                     function_ref<void(ArrayRef<Index>, Index, Index)> body);
+
   /// Returns whether `lhs` <= `rhs`, as an i1.
   Value isAtMost(Index lhs, Index rhs);
   Value isEqual(Index lhs, Index rhs);

@@ -27,9 +27,9 @@ namespace mlir::pool {
 using namespace mlir;
 using namespace mlir::pool;
 
-/// Below this many bytes read and written, waking threads costs more than it
-/// saves.
-constexpr int64_t kMinSharedBytes = 1 << 20;
+/// Below the time that moving this many bytes takes, waking threads costs more
+/// than it saves.
+constexpr int64_t kMinSharedWork = 1 << 20;
 
 static MemRefType getDenseType(Value value) {
   auto type = cast<ShapedType>(value.getType());
@@ -110,20 +110,41 @@ static SmallVector<Value> getCapturedValues(ReduceWindowOp op) {
   return SmallVector<Value>(captured.getArrayRef());
 }
 
-static Index countBytes(ImplicitLocOpBuilder &builder, ValueRange buffers) {
-  Index total = 0;
-  for (Value buffer : buffers) {
-    Index bytes = getBytes(getElementTypeOrSelf(buffer));
+/// Returns how many bytes could be moved in the time that `op` takes. It errs
+/// on the low side, and need not be right beyond `kMinSharedWork`.
+static Index estimateWork(ImplicitLocOpBuilder &builder, ReduceWindowOp op,
+                          ValueRange buffers) {
+  auto countElements = [&](Value buffer) {
+    Index elements = 1;
     for (OpFoldResult size : getSizes(builder, buffer))
-      bytes = bytes * Index(builder, size);
-    total = total + bytes;
-  }
-  return total;
+      elements = elements * Index(builder, size);
+    return min(elements, kMinSharedWork);
+  };
+  Index bytes = 0;
+  for (Value buffer : buffers)
+    bytes =
+        bytes + countElements(buffer) * getBytes(getElementTypeOrSelf(buffer));
+  // Each element is packed with its position before it is compared.
+  constexpr int64_t kPositionCost = 4;
+  if (!op.getPosition().use_empty())
+    bytes = bytes * kPositionCost;
+  if (!op.getWindowAttr())
+    return bytes;
+
+  // An output costs a step for each tap along each axis, until windows are so
+  // long that they share most of them.
+  constexpr int64_t kMaxSteps = 32, kStepsPerMove = 6;
+  int64_t steps = 0;
+  for (const WindowAxis &axis : op.getWindowAttr().getAxes())
+    steps += std::min(axis.size, kMaxSteps);
+  int64_t bytesPerOutput =
+      steps * getBytes(op.getAccumulatorType()) / kStepsPerMove;
+  return max(bytes, countElements(buffers.back()) * bytesPerOutput);
 }
 
-/// Calls `kernel` once for each thread if there are enough `bytes`, else once.
+/// Calls `kernel` once for each thread if there is enough `work`, else once.
 static void callShared(ImplicitLocOpBuilder &builder, func::FuncOp kernel,
-                       ValueRange arguments, Index bytes, int64_t threads) {
+                       ValueRange arguments, Index work, int64_t threads) {
   auto constant = [&](int64_t value) {
     return Index(value).materialize(builder);
   };
@@ -134,7 +155,7 @@ static void callShared(ImplicitLocOpBuilder &builder, func::FuncOp kernel,
   };
   Loops loops(builder);
   loops.when(
-      loops.isAtMost(kMinSharedBytes, bytes),
+      loops.isAtMost(kMinSharedWork, work),
       [&] {
         Value first = constant(0), end = constant(threads), step = constant(1);
         auto loop = scf::ParallelOp::create(builder, first, end, step);
@@ -152,8 +173,8 @@ static void replaceWithKernel(ReduceWindowOp op, SymbolTable &symbols,
   for (OpOperand &operand : op->getOpOperands())
     buffers.push_back(
         getDenseBuffer(builder, operand.get(), !op.isDpsInit(&operand)));
-  Index bytes = threads > 1 ? countBytes(builder, buffers) : 0;
-  if (bytes.getConstant().value_or(INT64_MAX) >= kMinSharedBytes)
+  Index work = threads > 1 ? estimateWork(builder, op, buffers) : 0;
+  if (work.getConstant().value_or(INT64_MAX) >= kMinSharedWork)
     options.threads = threads;
 
   SmallVector<Value> captured = getCapturedValues(op);
@@ -163,7 +184,7 @@ static void replaceWithKernel(ReduceWindowOp op, SymbolTable &symbols,
   SmallVector<Value> arguments(buffers);
   arguments.append(captured);
   if (options.threads > 1)
-    callShared(builder, kernel, arguments, isDivisible ? bytes : 0, threads);
+    callShared(builder, kernel, arguments, isDivisible ? work : 0, threads);
   else
     func::CallOp::create(builder, kernel, arguments);
 

@@ -17,8 +17,8 @@ using namespace mlir;
 using namespace mlir::pool;
 
 namespace {
-/// A strip of columns and channels, from the top of an image to its bottom. Its
-/// scratch has k slots for rows, then one for the prefix.
+/// A strip of columns and channels, which is walked downwards. Its scratch has
+/// k slots for rows, then one for the prefix.
 class Strip {
 public:
   Strip(Kernel &kernel, const SlidingNest &nest, const Plan &plan,
@@ -30,7 +30,9 @@ public:
         length(divideCeil(outputs, plan.columns) * plan.columns *
                plan.channelBlock) {}
 
-  void emit();
+  /// Writes the output rows in [`firstRow`, `endRow`). Slots go by a row's
+  /// place in the image, so its bits do not depend on that range.
+  void emit(Index firstRow, Index endRow);
 
 private:
   /// A vector of channels in a group of columns, which has places of its own in
@@ -136,15 +138,15 @@ void Strip::makeSuffixes() {
   clear(height);
 }
 
-void Strip::emit() {
+void Strip::emit(Index firstRow, Index endRow) {
   clear(height);
   // The window that ends with a row is written when the next row comes.
-  loops.forRange(0, nest.rows.output + height, 1, [&](Index padded) {
+  loops.forRange(firstRow, endRow + height, 1, [&](Index padded) {
     Index row = padded - nest.rows.padBefore, slot = padded % height;
     Value isInside = loops.isAtMost(0, min(row, nest.rows.input - 1 - row));
     Index output = padded - height;
     loops.when(
-        loops.isAtMost(0, output),
+        loops.isAtMost(firstRow, output),
         [&] {
           loops.when(
               isInside, [&] { exchange(slot, output, row); },
@@ -162,14 +164,19 @@ void Strip::emit() {
 
 void pool::emitScanSchedule(Kernel &kernel, const SlidingNest &nest,
                             const Plan &plan, Value scratch) {
-  kernel.loops.forSharedBlocks(
-      {nest.batch, nest.depth.output}, nest.columns.output,
-      {plan.lineColumns, plan.columns},
-      [&](ArrayRef<Index> plane, Index origin) {
-        kernel.loops.forBlocks(
-            nest.channels, getChannelBlock(nest.channels, plan),
-            [&](Index first) {
-              Strip(kernel, nest, plan, scratch, plane, origin, first).emit();
-            });
+  Loops &loops = kernel.loops;
+  // Threads share rows, although each must then lead in. Side by side, they
+  // would prefetch each other's outputs.
+  loops.forSharedRuns(
+      {nest.batch, nest.depth.output}, nest.rows.output,
+      [&](ArrayRef<Index> plane, Index firstRow, Index endRow) {
+        Blocks strips(plan.lineColumns, plan.columns);
+        loops.forBlocks(nest.columns.output, strips, [&](Index origin) {
+          int64_t channels = getChannelBlock(nest.channels, plan);
+          loops.forBlocks(nest.channels, channels, [&](Index first) {
+            Strip(kernel, nest, plan, scratch, plane, origin, first)
+                .emit(firstRow, endRow);
+          });
+        });
       });
 }

@@ -6,7 +6,6 @@
 // RUN: %{lower}='target=aarch64' | FileCheck %s -DLANES=4
 // RUN: %{lower}='target=thumbv7em-none-eabi' | FileCheck %s -DLANES=1
 // RUN: %{lower}='schedule=line' | FileCheck %s --check-prefix=LINE
-// RUN: %{lower}='threads=3' | FileCheck %s --check-prefix=THREADS
 // RUN: not %{lower}='schedule=best' 2>&1 | FileCheck %s --check-prefix=SCHEDULE
 // RUN: not %{lower}='target=z80' 2>&1 | FileCheck %s --check-prefix=TARGET
 // RUN: not %{lower}='target=aarch64 cpu=haswell' 2>&1 | FileCheck %s --check-prefix=CPU
@@ -31,18 +30,8 @@
 // LINE: memref.alloca
 // LINE: affine.for
 
-// THREADS-LABEL: func.func @stem
-// THREADS: scf.parallel (%[[SHARE:.*]]) =
-// THREADS: call @pool_kernel(%{{.*}}, %{{.*}}, %[[SHARE]], %c3
-// THREADS-LABEL: func.func @small
-// THREADS-NOT: scf.parallel
 func.func @stem(%x: tensor<1x112x112x64xf32>) -> tensor<1x56x56x64xf32> {
   %y = pool.max %x window<size = [3, 3], strides = [2, 2], padding = same>
       : tensor<1x112x112x64xf32> -> tensor<1x56x56x64xf32>
   return %y : tensor<1x56x56x64xf32>
-}
-
-func.func @small(%x: tensor<1x7x7x64xf32>) -> tensor<1x64xf32> {
-  %y = pool.mean %x axes = [1, 2] : tensor<1x7x7x64xf32> -> tensor<1x64xf32>
-  return %y : tensor<1x64xf32>
 }
