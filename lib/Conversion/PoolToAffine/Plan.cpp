@@ -179,7 +179,7 @@ static LaneAxis chooseLaneAxis(const Nest &nest, const Axis &columns,
 static void addPrefetching(const Nest &nest, const SlidingNest &sliding,
                            const PlanOptions &options,
                            SmallVector<Plan> &plans) {
-  constexpr int64_t kMinBytes = 16 << 20, kMaxStreams = 8;
+  constexpr int64_t kMinBytes = 8 << 20, kMaxStreams = 8;
   // Short rows come almost in the order of their addresses.
   constexpr int64_t kMinRowBytes = 512;
   Index rowBytes = sliding.getInputRowLength() * options.elementBytes;
