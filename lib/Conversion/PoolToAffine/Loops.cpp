@@ -99,9 +99,7 @@ void Loops::forSharedBlocks(ArrayRef<Index> outer, Index total, Blocks blocks,
 
   SmallVector<Index> sizes(outer);
   Index count = sizes.emplace_back(divideCeil(total, blocks.size));
-  Index units = 1;
-  for (Index size : sizes)
-    units = units * size;
+  Index units = llvm::product_of(sizes);
   bool isPair = blocks.minSize > 1 && !total.isDynamic() &&
                 !(total % blocks.size).is(0) && count.is(2);
   divisible |= !units.is(isPair ? 2 : 1);
@@ -131,13 +129,11 @@ void Loops::forSharedRuns(
       body(line, 0, total);
     });
 
-  Index units = total;
-  for (Index size : outer)
-    units = units * size;
+  Index units = llvm::product_of(outer, total);
   divisible |= !units.is(1);
   Index begin = units.scale(share, shares);
   Index end = units.scale(share + 1, shares);
-  forRange(begin / total, (end + total - 1) / total, 1, [&](Index line) {
+  forRange(begin / total, divideCeil(end, total), 1, [&](Index line) {
     Index start = line * total;
     body(delinearize(line, outer), max(begin - start, 0),
          min(end - start, total));
